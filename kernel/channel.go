@@ -1,0 +1,94 @@
+package kernel
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// A Channel is a named group of effects.
+type Channel struct {
+	Name    string
+	Methods map[string]Method
+}
+
+// Effect says what a crash in the middle of a call may cost.
+type Effect int
+
+const (
+	// Repeatable calls leave one record when they end, and run again after a crash.
+	Repeatable Effect = iota
+	// Counted calls are repeatable but cost something, so an intent is recorded first.
+	Counted
+	// AtMostOnce calls sync their intent first. After a crash they fail with
+	// [CodeInterrupted] instead of running again.
+	AtMostOnce
+)
+
+// A Method is one effect. Its functions are called from as many goroutines as
+// there are streams.
+type Method struct {
+	Effect Effect
+	// Writes says that the method changes something outside the program.
+	Writes bool
+	// Durable syncs the call's record before any observer sees it.
+	Durable bool
+	// Verbatim exempts the result, though not an error, from masking.
+	Verbatim bool
+	// Admit, if set, may refuse the call before anything has happened.
+	Admit func(Request) error
+	// Run returns a result that can be encoded as JSON. It must return soon
+	// after its context ends.
+	Run func(context.Context, Request) (any, error)
+}
+
+// A Call is what a program asks of the gateway.
+type Call struct {
+	Channel, Method string
+	// Args is recorded as JSON, and compared on replay.
+	Args any
+	// Input reaches the method as it is and is never recorded. It suits bulk
+	// that earlier records already hold; put its digest in Args.
+	Input any
+}
+
+// A Request is a call as its method receives it.
+type Request struct {
+	Stream, Method string
+	Args           json.RawMessage
+	Input          any
+}
+
+// Handle makes a [Method.Run] from a function with typed arguments.
+func Handle[A, R any](run func(context.Context, A) (R, error)) func(context.Context, Request) (any, error) {
+	return func(ctx context.Context, request Request) (any, error) {
+		var args A
+		if err := json.Unmarshal(request.Args, &args); err != nil {
+			return nil, Errorf(CodeBadArguments, "%s: %v", request.Method, err)
+		}
+		return run(ctx, args)
+	}
+}
+
+// Invoke makes a call and decodes its result. The result always passes through
+// its recorded form, so a live run sees exactly what a replay will.
+func Invoke[R any](ctx context.Context, stream *Stream, call Call) (R, error) {
+	record, err := stream.Call(ctx, call)
+	if err != nil {
+		var none R
+		return none, err
+	}
+	return Decode[R](record)
+}
+
+// Decode returns the result of a finished call, or its recorded [*Error].
+func Decode[R any](record *Record) (R, error) {
+	var result R
+	if record.Error != nil {
+		return result, record.Error
+	}
+	if err := json.Unmarshal(record.Result, &result); err != nil {
+		return result, fmt.Errorf("record %d: result of %s.%s: %w", record.Seq, record.Channel, record.Method, err)
+	}
+	return result, nil
+}

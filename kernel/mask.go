@@ -1,0 +1,41 @@
+package kernel
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// maskJSON applies mask to each string of a valid JSON value. Strings are
+// decoded first, so that no escape hides a secret.
+func maskJSON(raw []byte, mask func(string) string) []byte {
+	if mask == nil {
+		return raw
+	}
+	var masked []byte
+	copied := 0
+	for at := 0; at < len(raw); at++ {
+		if raw[at] != '"' {
+			continue
+		}
+		start := at
+		for at++; raw[at] != '"'; at++ {
+			if raw[at] == '\\' {
+				at++
+			}
+		}
+		var value string
+		if literal := raw[start : at+1]; bytes.IndexByte(literal, '\\') < 0 {
+			value = string(literal[1 : len(literal)-1])
+		} else {
+			_ = json.Unmarshal(literal, &value) // raw is valid
+		}
+		if changed := mask(value); changed != value {
+			literal, _ := marshal(changed) // a string always encodes
+			masked, copied = append(append(masked, raw[copied:start]...), literal...), at+1
+		}
+	}
+	if masked == nil {
+		return raw
+	}
+	return append(masked, raw[copied:]...)
+}

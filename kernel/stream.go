@@ -1,0 +1,75 @@
+package kernel
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+)
+
+// A Stream is a sequence of calls made by one goroutine at a time. Streams are
+// recorded and replayed independently, so they may run in parallel.
+type Stream struct {
+	gateway *Gateway
+	name    string
+	next    int     // the index of the next call
+	open    *Record // a recorded intent that has no outcome yet
+
+	records []*Record
+	past    int // records[:past] come from earlier windows
+	cursor  int // records[cursor:] are still to be served
+}
+
+// Name is the name that the stream's records carry.
+func (s *Stream) Name() string { return s.name }
+
+// Past returns the stream's records from earlier windows, from which a program
+// can rebuild what it knew.
+func (s *Stream) Past() []*Record { return s.records[:s.past] }
+
+// Call makes one call and returns the record that ended it, which holds either
+// a Result or an Error. The error is nil unless the gateway cannot go on. A
+// served call ignores ctx, since the record says whether it was cancelled.
+func (s *Stream) Call(ctx context.Context, call Call) (*Record, error) {
+	args, err := marshal(call.Args)
+	if err != nil {
+		return nil, fmt.Errorf("arguments of %s.%s: %w", call.Channel, call.Method, err)
+	}
+	for s.cursor < len(s.records) {
+		if record := s.records[s.cursor]; !record.is(call, args) {
+			return nil, &Drift{Kind: DriftCall, Stream: s.name, Index: record.Index, Detail: difference(record, call, args)}
+		}
+		if record := s.advance(); record.Type != Intent {
+			return record, nil
+		}
+	}
+	if s.gateway.journal == nil {
+		return nil, ErrEnd
+	}
+	return s.live(ctx, call, args)
+}
+
+func (s *Stream) advance() *Record {
+	record := s.records[s.cursor]
+	s.cursor, s.next, s.open = s.cursor+1, record.Index+1, nil
+	if record.Type == Intent {
+		s.open = record
+	}
+	return record
+}
+
+func (r *Record) is(call Call, args json.RawMessage) bool {
+	return r.Channel == call.Channel && r.Method == call.Method && bytes.Equal(r.Args, args)
+}
+
+func difference(record *Record, call Call, args json.RawMessage) string {
+	if record.Channel != call.Channel || record.Method != call.Method {
+		return fmt.Sprintf("recorded %s.%s, called %s.%s", record.Channel, record.Method, call.Channel, call.Method)
+	}
+	at := 0
+	for at < len(args) && at < len(record.Args) && args[at] == record.Args[at] {
+		at++
+	}
+	around := func(raw []byte) []byte { return bytes.ToValidUTF8(raw[max(0, at-60):min(len(raw), at+60)], nil) }
+	return fmt.Sprintf("the arguments of %s.%s differ: recorded …%s…, called …%s…", call.Channel, call.Method, around(record.Args), around(args))
+}
