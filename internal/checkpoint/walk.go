@@ -1,0 +1,258 @@
+package checkpoint
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A sighting is a path that is new, or whose stamp is not the recorded one.
+type sighting struct {
+	Path  string
+	Entry Entry
+}
+
+// A survey is what one walk found. It reads no file but the ignore rules.
+type survey struct {
+	store   *Store
+	started int64
+	workers errgroup.Group
+
+	mu         sync.Mutex
+	sightings  []sighting
+	present    [][]string // by folder, the paths that the last checkpoint knows too
+	unreadable []string
+	rules      map[string][]IgnoreFile // set only while the first walk freezes them
+	marks      Landmarks
+	latest     int64
+}
+
+// Landmarks are the paths that a walk noticed for others.
+type Landmarks struct {
+	// Repositories holds every .git below the top, whether folder or file.
+	Repositories []string
+	// Noticed holds the files whose names Config.Notice picked, ignored or not.
+	Noticed []string
+	// Litter holds temporary files of a write that was killed or is in flight.
+	Litter []string
+}
+
+func (s *Store) walk() (*survey, error) {
+	v := &survey{store: s, started: time.Now().UnixNano()}
+	v.workers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	if s.number == 0 {
+		v.rules = map[string][]IgnoreFile{"": s.repository().outerRules()}
+	}
+	top, err := os.Lstat(s.Root)
+	if err != nil {
+		return nil, err
+	}
+	v.latest = StampOf(top).Changed
+	err = v.visit("", builtins(), false)
+	return v, errors.Join(err, v.workers.Wait())
+}
+
+var builtins = sync.OnceValue(func() *ruleSet { return (*ruleSet)(nil).with("", IgnoreFile{Text: builtinRules}) })
+
+// visit lists one folder, named with a final slash. An ignored folder is
+// entered only for the pinned paths in it.
+func (v *survey) visit(folder string, rules *ruleSet, ignored bool) error {
+	s := v.store
+	infos, err := list(s.abs(folder))
+	switch {
+	case err == nil:
+	case folder != "" && errors.Is(err, fs.ErrPermission):
+		v.note(&v.unreadable, folder)
+		return nil
+	case folder != "" && gone(err):
+		return nil
+	default:
+		return err
+	}
+	rules = rules.with(folder, v.rulesOf(folder, infos)...)
+
+	var sightings []sighting
+	var latest int64
+	present := make([]string, 0, len(infos))
+	for _, info := range infos {
+		name := folder + info.Name()
+		if v.setAside(name, info) {
+			continue
+		}
+		entry := describe(info)
+		excluded := ignored || rules.ignores(name, info.IsDir())
+		if excluded && !s.keeps(name) {
+			entry.Kind = Ignored
+			if info.IsDir() {
+				if _, err := os.Lstat(s.abs(name + "/.git")); err == nil {
+					v.note(&v.marks.Repositories, name+"/.git")
+				}
+			}
+		} else {
+			latest = max(latest, entry.Stamp.Changed)
+		}
+		known, ok := s.head[name]
+		if ok {
+			present = append(present, name)
+		}
+		if !known.current(entry) {
+			sightings = append(sightings, sighting{name, entry})
+		}
+		if entry.Kind == Folder {
+			enter := func() error { return v.visit(name+"/", rules, excluded) }
+			if !v.workers.TryGo(enter) {
+				if err := enter(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.sightings, v.present, v.latest = append(v.sightings, sightings...), append(v.present, present), max(v.latest, latest)
+	return nil
+}
+
+// current reports whether the recorded entry still stands for what was seen.
+func (e Entry) current(seen Entry) bool {
+	return !e.Racy && e.Stamp == seen.Stamp && e.Mode == seen.Mode && (e.Kind == Ignored) == (seen.Kind == Ignored)
+}
+
+// setAside notes landmarks, and reports whether the path is no part of the tree.
+func (v *survey) setAside(name string, info fs.FileInfo) bool {
+	base := info.Name()
+	switch {
+	case name == ".cx" || name == ".git":
+		return true
+	case base == ".git":
+		v.note(&v.marks.Repositories, name)
+		return true
+	case info.IsDir():
+	case isTemporary(base):
+		v.note(&v.marks.Litter, name)
+		return true
+	case v.store.Notice != nil && v.store.Notice(base):
+		v.note(&v.marks.Noticed, name)
+	}
+	return false
+}
+
+// isTemporary recognises the names that package durable writes under.
+func isTemporary(base string) bool {
+	return len(base) == len(".orbit-0123456789.tmp") && strings.HasPrefix(base, ".orbit-") && strings.HasSuffix(base, ".tmp")
+}
+
+func (v *survey) note(list *[]string, name string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	*list = append(*list, name)
+}
+
+// rulesOf returns the frozen rules of a folder. The first walk reads them.
+func (v *survey) rulesOf(folder string, infos []fs.FileInfo) []IgnoreFile {
+	if v.rules == nil {
+		return v.store.rules[folder]
+	}
+	var found []IgnoreFile
+	for _, info := range infos {
+		if info.Name() == ".gitignore" {
+			found = readIgnoreFile(v.store.abs(folder+".gitignore"), "")
+		}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if found != nil {
+		v.rules[folder] = append(v.rules[folder], found...)
+	}
+	return v.rules[folder]
+}
+
+// readIgnoreFile returns nothing for a file that cannot be used, so more is covered.
+func readIgnoreFile(file, above string) []IgnoreFile {
+	data, err := readRegular(file, 1<<20)
+	if err != nil {
+		return nil
+	}
+	return []IgnoreFile{{Text: string(data), Above: above}}
+}
+
+// vanished returns the recorded paths that the walk did not meet.
+func (v *survey) vanished() []string {
+	count := 0
+	for _, names := range v.present {
+		count += len(names)
+	}
+	if count == len(v.store.head) {
+		return nil
+	}
+	met := make(map[string]bool, count)
+	for _, names := range v.present {
+		for _, name := range names {
+			met[name] = true
+		}
+	}
+	var missing []string
+next:
+	for name := range v.store.head {
+		if met[name] {
+			continue
+		}
+		for _, folder := range v.unreadable {
+			if strings.HasPrefix(name, folder) {
+				continue next
+			}
+		}
+		missing = append(missing, name)
+	}
+	return missing
+}
+
+func list(folder string) ([]fs.FileInfo, error) {
+	dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.Readdir(-1)
+}
+
+func gone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Lineage returns the folders above a path, outermost first, and then the path.
+func Lineage(name string) []string {
+	if parent := path.Dir(name); parent != "." && parent != name {
+		return append(Lineage(parent), name)
+	}
+	return []string{name}
+}
+
+// ignored reports whether the frozen rules exclude a file or a folder above it.
+func (s *Store) ignored(name string, folder bool) bool {
+	rules, parent := builtins(), ""
+	for _, step := range Lineage(name) {
+		rules = rules.with(parent, s.rules[parent]...)
+		if rules.ignores(step, folder || step != name) {
+			return true
+		}
+		parent = step + "/"
+	}
+	return false
+}
+
+// keeps reports whether a path is covered although the rules exclude it.
+func (s *Store) keeps(name string) bool {
+	if s.pinned[name] || s.Keep != nil && s.Keep(name) {
+		return true
+	}
+	return s.number == 0 && s.repository().tracks(name)
+}
