@@ -56,5 +56,8 @@ const (
 )
 
 func (d *Drift) Error() string {
+	if d.Stream == "" {
+		return fmt.Sprintf("%s drift: %s", d.Kind, d.Detail)
+	}
 	return fmt.Sprintf("%s drift at %s #%d: %s", d.Kind, d.Stream, d.Index, d.Detail)
 }

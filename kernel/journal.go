@@ -16,6 +16,8 @@ type Position struct {
 	Offset int64  `json:"offset"`
 	Seq    int    `json:"seq"`
 	Hash   string `json:"hash"`
+	// Pruned is how many lines shorter retention has made the journal.
+	Pruned int `json:"pruned,omitempty"`
 }
 
 // A File holds a journal. [*os.File] is one.
@@ -37,7 +39,7 @@ type Journal struct {
 	out       io.Writer
 	sync      func() error
 	end       Position
-	line      []byte
+	encoder   encoder
 	observers []Observer
 	err       error
 }
@@ -74,13 +76,26 @@ func (j *Journal) Observe(observer Observer) {
 	j.observers = append(j.observers, observer)
 }
 
+// SetCompression says whether large records are compressed, as they are by default.
+func (j *Journal) SetCompression(on bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.encoder.plain = !on
+}
+
 // Begin opens a window, recording the inputs of the process that writes it.
-func (j *Journal) Begin(inputs any) error {
-	args, err := marshal(inputs)
+func (j *Journal) Begin(inputs any) error { return j.mark(Window, inputs) }
+
+// Snapshot records a program's state, so that it can start from there instead
+// of from the first record. See [LastSnapshot].
+func (j *Journal) Snapshot(state any) error { return j.mark(Snapshot, state) }
+
+func (j *Journal) mark(kind RecordType, value any) error {
+	args, err := marshal(value)
 	if err != nil {
 		return err
 	}
-	return j.Append(&Record{Type: Window, Args: args}, false)
+	return j.Append(&Record{Type: kind, Args: args}, false)
 }
 
 // Seal closes a window with an HMAC of the chain so far, and syncs the journal.
@@ -116,8 +131,11 @@ func (j *Journal) write(record *Record, durable bool) error {
 	if record.Seq == 1 {
 		record.Version = FormatVersion
 	}
-	j.line = record.appendLine(j.line[:0], j.end.Hash)
-	if _, err := j.out.Write(j.line); err != nil {
+	line, err := j.encoder.encode(record, j.end.Hash)
+	if err != nil {
+		return err
+	}
+	if _, err := j.out.Write(line); err != nil {
 		return fmt.Errorf("write the journal: %w", err)
 	}
 	if durable {
@@ -125,7 +143,7 @@ func (j *Journal) write(record *Record, durable bool) error {
 			return fmt.Errorf("sync the journal: %w", err)
 		}
 	}
-	j.end = Position{Offset: j.end.Offset + int64(len(j.line)), Seq: record.Seq, Hash: record.Hash}
+	j.end.Offset, j.end.Seq, j.end.Hash = j.end.Offset+int64(len(line)), record.Seq, record.Hash
 	for _, observe := range j.observers {
 		if err := observe(record, j.end); err != nil {
 			return err

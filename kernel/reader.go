@@ -25,11 +25,14 @@ type Reader struct {
 	in      *bufio.Reader
 	end     Position
 	partial []byte
+	linked  []byte // scratch: the previous hash, then a line
+	decoder decoder
+	damage  error
 }
 
 // NewReader reads from in, which stands at the given position.
 func NewReader(in io.Reader, at Position) *Reader {
-	return &Reader{in: bufio.NewReaderSize(in, 32<<10), end: at}
+	return &Reader{in: bufio.NewReaderSize(in, 64<<10), end: at}
 }
 
 // Position is the place after the last record read.
@@ -38,8 +41,14 @@ func (r *Reader) Position() Position { return r.end }
 // Torn reports whether an unfinished line follows the last record.
 func (r *Reader) Torn() bool { return len(r.partial) > 0 }
 
+// line is the number of the line that holds the last record read.
+func (p Position) line() int { return p.Seq - p.Pruned }
+
 // Next returns the next record, io.EOF, or a [*DamageError].
 func (r *Reader) Next() (*Record, error) {
+	if r.damage != nil {
+		return nil, r.damage
+	}
 	line, err := r.in.ReadBytes('\n')
 	if len(r.partial) > 0 {
 		line = append(r.partial, line...)
@@ -48,11 +57,12 @@ func (r *Reader) Next() (*Record, error) {
 		r.partial = line
 		return nil, err
 	}
-	record, err := r.parse(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))))
-	if err != nil {
-		return nil, err
+	record, reason := r.parse(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))))
+	if record == nil {
+		r.damage = &DamageError{Line: r.end.line() + 1, Reason: reason}
+		return nil, r.damage
 	}
-	r.end = Position{Offset: r.end.Offset + int64(len(line)), Seq: r.end.Seq + 1, Hash: record.Hash}
+	r.end.Offset += int64(len(line))
 	return record, nil
 }
 
@@ -70,26 +80,55 @@ func (r *Reader) Rest() ([]*Record, error) {
 	}
 }
 
-func (r *Reader) parse(line []byte) (*Record, error) {
-	damaged := func(format string, args ...any) (*Record, error) {
-		return nil, &DamageError{Line: r.end.Seq + 1, Reason: fmt.Sprintf(format, args...)}
+// parse returns a line's record and moves the chain past it, or says what is
+// wrong with the line.
+func (r *Reader) parse(line []byte) (*Record, string) {
+	if r.end.Seq == 0 {
+		// Looked at first and apart, as a later format may differ in every other way.
+		var first struct{ V int }
+		if _ = json.Unmarshal(line, &first); first.V > FormatVersion {
+			return nil, fmt.Sprintf("is in format %d, and this program reads up to %d: upgrade it", first.V, FormatVersion)
+		}
 	}
-	record := new(Record)
-	switch err := json.Unmarshal(line, record); {
-	case record.Version > FormatVersion:
-		return damaged("is in format %d, and this program reads up to %d: upgrade it", record.Version, FormatVersion)
-	case err != nil || len(line) < hashWidth:
-		return damaged("is not a record")
-	case record.Seq != r.end.Seq+1:
-		return damaged("holds record %d: lines were removed or added", record.Seq)
-	case record.Hash != link(r.end.Hash, line[:len(line)-hashWidth]):
-		return damaged("does not match its hash: it was changed")
+	if len(line) == 0 {
+		return nil, "is blank: remove it"
 	}
-	return record, nil
+	body, tail := line[:max(0, len(line)-hashWidth)], line[max(0, len(line)-hashWidth):]
+	if len(body) == 0 || !bytes.HasPrefix(tail, []byte(hashOpen)) || !bytes.HasSuffix(tail, []byte(hashClose)) {
+		return nil, "is not a record"
+	}
+	r.linked = append(append(r.linked[:0], r.end.Hash...), body...)
+	sum := hexSum(r.linked)
+
+	record := &Record{Hash: string(tail[len(hashOpen) : len(tail)-len(hashClose)])}
+	err := r.decoder.decode(record, body)
+	anchor := record.Type == Anchor && r.end.Seq == 0
+	switch {
+	case record.Seq > 0 && record.Seq != r.end.Seq+1 && !anchor:
+		return nil, fmt.Sprintf("holds record %d: lines were removed or added", record.Seq)
+	case record.Hash != string(sum[:]):
+		return nil, "does not match its hash: it was changed"
+	case err != nil:
+		return nil, "is not a record: " + err.Error()
+	case record.Seq <= 0 || record.Type == Anchor && !anchor:
+		return nil, "is not a record"
+	case anchor:
+		dropped, err := readAnchor(record)
+		if err != nil {
+			return nil, "is not an anchor: " + err.Error()
+		}
+		r.end.Seq, r.end.Hash, r.end.Pruned = record.Seq, dropped.Hash, record.Seq-1
+	default:
+		r.end.Seq, r.end.Hash = record.Seq, record.Hash
+	}
+	return record, ""
 }
 
 // Windows splits records into the windows that they were written in.
 func Windows(records []*Record) [][]*Record {
+	if len(records) > 0 && records[0].Type == Anchor {
+		records = records[1:]
+	}
 	var windows [][]*Record
 	start := 0
 	for i := 1; i <= len(records); i++ {

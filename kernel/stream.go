@@ -66,10 +66,6 @@ func difference(record *Record, call Call, args json.RawMessage) string {
 	if record.Channel != call.Channel || record.Method != call.Method {
 		return fmt.Sprintf("recorded %s.%s, called %s.%s", record.Channel, record.Method, call.Channel, call.Method)
 	}
-	at := 0
-	for at < len(args) && at < len(record.Args) && args[at] == record.Args[at] {
-		at++
-	}
-	around := func(raw []byte) []byte { return bytes.ToValidUTF8(raw[max(0, at-60):min(len(raw), at+60)], nil) }
-	return fmt.Sprintf("the arguments of %s.%s differ: recorded …%s…, called …%s…", call.Channel, call.Method, around(record.Args), around(args))
+	recorded, called := whereUnlike(record.Args, args)
+	return fmt.Sprintf("the arguments of %s.%s differ: recorded %s, called %s", call.Channel, call.Method, recorded, called)
 }
