@@ -50,7 +50,7 @@ var refused = map[string][]string{
 	},
 	CodeProduction: {
 		`kubectl -n web apply -f x.yaml`, `helm upgrade a b`, `terraform -chdir=infra apply`, `docker push a`, `docker run -p 80:80 a`,
-		`npm publish`, `npm run deploy`, `npm run deploy:prod`, `make deploy`, `./deploy.sh production`, `sh scripts/deploy.sh prod`,
+		`npm publish`, `npm run deploy`, `npm run deploy:prod`, `make deploy`, `mvn clean deploy`, `./deploy.sh production`, `sh scripts/deploy.sh prod`,
 		`npx vercel@latest --prod`, `python -m twine upload dist/a`, `RAILS_ENV=production bundle exec rails db:migrate`,
 		`psql -c 'DROP TABLE users'`, `echo 'drop database a;' | mysql`, `redis-cli FLUSHALL`, `ufw allow 22`,
 	},

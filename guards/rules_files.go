@@ -122,8 +122,9 @@ func (s *shell) write(name string) *Denial {
 		}
 		return CheckWritePath(".git")
 	case SecretFile(rel):
-		// A new .env, as from `cp .env.example .env`, overwrites no secret.
-		if _, err := os.Lstat(name); err == nil {
+		// A new .env, as from `cp .env.example .env`, overwrites no secret,
+		// and a folder of that name is a Python environment.
+		if info, err := os.Lstat(name); err == nil && !info.IsDir() {
 			return CheckWritePath(rel)
 		}
 	}

@@ -61,7 +61,7 @@ func releasing(program string) []string {
 	case "cargo", "poetry", "uv", "twine", "gem":
 		return []string{"publish|upload|push|yank"}
 	case "mvn", "mvnw", "gradle", "gradlew", "make", "just", "task":
-		return []string{"deploy|publish"}
+		return []string{"deploy|publish", "clean|build|test|all deploy|publish"}
 	case "vercel", "netlify", "fly", "flyctl", "firebase", "wrangler", "serverless", "sls", "cdk", "sam", "eb", "kamal":
 		return []string{"deploy|publish|destroy"}
 	case "aws":
