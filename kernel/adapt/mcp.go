@@ -1,0 +1,202 @@
+package adapt
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/orbit/orbit/kernel/adapt/internal/child"
+)
+
+// handshakeVersion is the last version of MCP that opens with initialize. Some
+// servers exit on any other first request, so it is tried before the latest.
+const handshakeVersion = "2025-11-25"
+
+type mcpPeer struct {
+	session *mcp.ClientSession
+	process *child.Process // nil over HTTP
+	life    context.Context
+	end     context.CancelFunc
+	broken  atomic.Bool
+}
+
+func startMCP(ctx context.Context, config *Config, spec Spec) (peer, catalog, error) {
+	ctx, cancel := config.starting(ctx)
+	defer cancel()
+	p, err := dialMCP(ctx, config, spec, handshakeVersion)
+	if answered(err) {
+		p, err = dialMCP(ctx, config, spec, "")
+	}
+	if err != nil {
+		return nil, catalog{}, err
+	}
+	var c catalog
+	for t, err := range p.session.Tools(ctx, nil) {
+		if err != nil {
+			err = p.diagnose(ctx, err)
+			p.close()
+			return nil, catalog{}, fmt.Errorf("listing its tools: %w", err)
+		}
+		schema, _ := json.Marshal(t.InputSchema) // it was decoded from JSON
+		readOnly := t.Annotations != nil && t.Annotations.ReadOnlyHint
+		if c.offers = append(c.offers, offer{t.Name, cmp.Or(t.Description, t.Title), schema, readOnly}); len(c.offers) > maxTools {
+			break
+		}
+	}
+	return p, c, nil
+}
+
+func dialMCP(ctx context.Context, config *Config, spec Spec, version string) (_ *mcpPeer, err error) {
+	p := new(mcpPeer)
+	var transport mcp.Transport
+	if spec.URL != "" {
+		transport = &mcp.StreamableClientTransport{
+			Endpoint: spec.URL, HTTPClient: httpClient(spec.URL, spec.Headers),
+			DisableStandaloneSSE: true, MaxEventSize: maxMessage,
+		}
+	} else {
+		if p.process, err = config.spawn(spec.Command, spec.Env); err != nil {
+			return nil, err
+		}
+		pipe := &messagePipe{Process: p.process}
+		transport = &mcp.IOTransport{Reader: pipe, Writer: pipe, MaxLineLength: -1}
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "orbit", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	if p.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
+		return nil, p.diagnose(ctx, err)
+	}
+	p.life, p.end = context.WithCancel(context.Background())
+	go func() {
+		_ = p.session.Wait()
+		p.broken.Store(true)
+	}()
+	return p, nil
+}
+
+// answered reports whether an error is the server's own reply. The SDK makes up
+// the codes from -32005 to -32003 for a transport that failed or is closing.
+func answered(err error) bool {
+	reply, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && (reply.Code < -32005 || reply.Code > -32003)
+}
+
+// diagnose gives up the peer, and adds what its process has to say to err.
+func (p *mcpPeer) diagnose(ctx context.Context, err error) error {
+	p.broken.Store(true)
+	if err = blame(ctx, err); p.process != nil {
+		return fmt.Errorf("%w; %s", err, p.process.Stop())
+	}
+	return err
+}
+
+func (p *mcpPeer) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
+	if p.process != nil {
+		defer p.process.Watch(ctx, p.ping)()
+	} else {
+		// The session's Close waits for calls in progress, and no process can be killed to end them.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(p.life, cancel)()
+	}
+	reply, err := p.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+	switch {
+	case err == nil:
+		return mcpResult(reply)
+	case ctx.Err() != nil:
+		return Result{}, err
+	case errors.Is(err, mcp.ErrSessionMissing):
+		p.broken.Store(true)
+		return Result{}, fmt.Errorf("%w: %w", errStale, err)
+	case answered(err):
+		return Result{}, toolFailed(err.Error())
+	}
+	return Result{}, p.diagnose(ctx, err)
+}
+
+// ping takes any answer, even "no such method", as a sign of life.
+func (p *mcpPeer) ping() {
+	if err := p.session.Ping(p.life, nil); err != nil && !answered(err) {
+		p.broken.Store(true)
+	}
+}
+
+func (p *mcpPeer) alive() bool { return !p.broken.Load() && (p.process == nil || p.process.Alive()) }
+
+func (p *mcpPeer) close() {
+	p.end()
+	if p.process != nil {
+		p.process.Stop()
+	}
+	_ = p.session.Close()
+}
+
+func mcpResult(reply *mcp.CallToolResult) (Result, error) {
+	var result Result
+	var parts []string
+	for _, block := range reply.Content {
+		parts = append(parts, result.describe(block))
+	}
+	if reply.StructuredContent != nil {
+		result.Value, _ = json.Marshal(reply.StructuredContent) // it was decoded from JSON
+	}
+	result.Text = cmp.Or(strings.Join(parts, "\n"), string(result.Value))
+	if reply.IsError {
+		return Result{}, toolFailed(result.Text)
+	}
+	return result, nil
+}
+
+// describe returns a content block as text, and attaches its image if it has one.
+func (r *Result) describe(block mcp.Content) string {
+	switch block := block.(type) {
+	case *mcp.TextContent:
+		return block.Text
+	case *mcp.ImageContent:
+		if r.addImage(block.MIMEType, block.Data) {
+			return "[image]"
+		}
+	case *mcp.ResourceLink:
+		return fmt.Sprintf("[resource %s: %s]", block.Name, block.URI)
+	case *mcp.EmbeddedResource:
+		if block.Resource != nil {
+			return cmp.Or(block.Resource.Text, fmt.Sprintf("[binary resource %s]", block.Resource.URI))
+		}
+	}
+	return "[content that is neither text nor a supported image]"
+}
+
+// A messagePipe passes on only the lines that are JSON-RPC messages. Many
+// servers also log to standard output, on which the SDK would hang up.
+type messagePipe struct {
+	*child.Process
+	unread bytes.Buffer
+}
+
+func (m *messagePipe) Read(into []byte) (int, error) {
+	for m.unread.Len() == 0 {
+		line, err := m.ReadLine()
+		if err != nil {
+			return 0, io.EOF
+		}
+		if line = bytes.TrimSpace(line); bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
+			m.unread.Write(line)
+			m.unread.WriteByte('\n')
+		}
+	}
+	return m.unread.Read(into)
+}
+
+func (m *messagePipe) Close() error {
+	m.Stop()
+	return nil
+}
