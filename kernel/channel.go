@@ -4,12 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 )
 
 // A Channel is a named group of effects.
 type Channel struct {
 	Name    string
 	Methods map[string]Method
+	// Needs is what a pact must grant to declare the channel as a dependency.
+	// The default is [CapabilityRead].
+	Needs Capability
 }
 
 // Effect says what a crash in the middle of a call may cost.
@@ -35,6 +39,11 @@ type Method struct {
 	Durable bool
 	// Verbatim exempts the result, though not an error, from masking.
 	Verbatim bool
+	// Unmetered keeps the method out of token budgets: its text is data, which
+	// must never be trimmed.
+	Unmetered bool
+	// Timeout replaces the tier's for calls that a plugin makes.
+	Timeout time.Duration
 	// Admit, if set, may refuse the call before anything has happened.
 	Admit func(Request) error
 	// Run returns a result that can be encoded as JSON. It must return soon
@@ -50,6 +59,11 @@ type Call struct {
 	// Input reaches the method as it is and is never recorded. It suits bulk
 	// that earlier records already hold; put its digest in Args.
 	Input any
+	// Plugin is the caller, whose pact and limits govern the call. A call that
+	// names none is the host's own, and is under no limit.
+	Plugin string
+	// Agent and Trace label the record, for a [Filter].
+	Agent, Trace string
 }
 
 // A Request is a call as its method receives it.
@@ -68,6 +82,26 @@ func Handle[A, R any](run func(context.Context, A) (R, error)) func(context.Cont
 		}
 		return run(ctx, args)
 	}
+}
+
+// Positional decodes arguments that are a JSON array into the given pointers,
+// of which the first so many are required. The others keep their value if the
+// array is shorter, or holds null.
+func (r Request) Positional(required int, into ...any) error {
+	var args []json.RawMessage
+	if json.Unmarshal(r.Args, &args) != nil || len(args) > len(into) {
+		return Errorf(CodeBadArguments, "%s takes a list of at most %d arguments", r.Method, len(into))
+	}
+	for i, target := range into {
+		if i < len(args) && string(args[i]) != "null" {
+			if err := json.Unmarshal(args[i], target); err != nil {
+				return Errorf(CodeBadArguments, "argument %d of %s: %v", i+1, r.Method, err)
+			}
+		} else if i < required {
+			return Errorf(CodeBadArguments, "argument %d of %s is missing", i+1, r.Method)
+		}
+	}
+	return nil
 }
 
 // Invoke makes a call and decodes its result. The result always passes through

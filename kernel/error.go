@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,11 @@ const (
 	CodeInterrupted  = "interrupted"   // a crash cut an at-most-once call short; its effect is unknown
 	CodeNoMethod     = "no_method"     // no channel offers the method
 	CodeBadArguments = "bad_arguments" // the arguments do not fit the method
+	CodeTimeout      = "timeout"       // a plugin's call outlasted its limit
+	CodeDenied       = "denied"        // the caller's pact forbids the call
+	CodeTripped      = "tripped"       // the caller or the provider has failed too often
+	CodeRateLimited  = "rate_limited"  // the caller has made too many calls
+	CodeOverBudget   = "over_budget"   // the caller has spent its tokens
 )
 
 // An Error is the recorded failure or refusal of a call. A method may return
@@ -34,6 +40,16 @@ func (e *Error) Error() string {
 		return e.Code
 	}
 	return e.Code + ": " + e.Message
+}
+
+// IsFault reports whether an error is a channel's own fault, and so counts
+// towards a trip: a plain error, a panic or a timeout. An [*Error] with any
+// other code is an answer, such as a denial, from a channel that works.
+func IsFault(err error) bool {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return failure.Code == CodeFailed || failure.Code == CodePanic || failure.Code == CodeTimeout
+	}
+	return err != nil && !errors.Is(err, context.Canceled)
 }
 
 // ErrEnd says that a replay asked a stream for more calls than were recorded.

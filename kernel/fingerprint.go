@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"fmt"
+	"strings"
 )
 
 // Edition is the kernel's own version, which pacts may set a minimum for. It
@@ -20,6 +21,23 @@ type Fingerprint struct {
 	DomainPlan string `json:"domain_plan,omitempty"`
 	Pacts      string `json:"pacts,omitempty"` // id@edition of each, sorted
 	Tier       string `json:"tier,omitempty"`  // "" means standard
+}
+
+// Fingerprint returns the fields that the gateway knows: Kernel, Tier, and,
+// once there are plugins, Pacts and Tokens.
+func (g *Gateway) Fingerprint() Fingerprint {
+	f := Fingerprint{Kernel: Edition}
+	if g.tier.Name != "standard" {
+		f.Tier = g.tier.Name
+	}
+	var editions []string
+	for _, pact := range g.Pacts() {
+		editions = append(editions, pact.ID+"@"+pact.Edition)
+	}
+	if f.Pacts = strings.Join(editions, " "); f.Pacts != "" {
+		f.Tokens = Digest(g.tier.Tokens)
+	}
+	return f
 }
 
 // Check compares a recorded fingerprint with the current one. It returns nil,

@@ -13,25 +13,99 @@ type Config struct {
 	// Mask, if set, rewrites every string of a result or error before it is
 	// recorded or returned.
 	Mask func(string) string
+	// Tier governs plugins. The zero value means [Standard].
+	Tier Tier
+	// Unrecorded runs calls although there is no Journal.
+	Unrecorded bool
+	// Note, if set, sees how each call ended, in every mode. It is called from
+	// as many goroutines as there are streams.
+	Note func(Note)
+}
+
+// A Mode says where a call's outcome came from and went.
+type Mode string
+
+// The modes of a call.
+const (
+	ModeRecord Mode = "record" // it ran and was recorded
+	ModeLive   Mode = "live"   // it ran, with no journal
+	ModeReplay Mode = "replay" // it was served from a record
+)
+
+// A Note tells how one call behaved. Its record holds the caller, the
+// [Decision] and what compression saved.
+type Note struct {
+	Mode   Mode
+	Record *Record
 }
 
 // A Gateway runs, records and replays calls. It is safe for concurrent use.
 type Gateway struct {
-	journal *Journal
-	mask    func(string) string
+	journal  *Journal
+	mask     func(string) string
+	note     func(Note)
+	tier     Tier
+	mode     Mode // of the calls that no record serves
+	verified bool // Open has checked the journal's seals
 
-	mu       sync.RWMutex
-	channels map[string]Channel
-	streams  map[string]*Stream
+	mu        sync.RWMutex
+	channels  map[string]Channel
+	streams   map[string]*Stream
+	plugins   map[string]*plugin
+	providers map[string]*plugin  // by channel
+	accounts  map[string]*account // by plugin; they outlive it
 }
 
 // New returns a gateway with no history.
 func New(config Config) *Gateway {
-	g := &Gateway{journal: config.Journal, mask: config.Mask, channels: map[string]Channel{}, streams: map[string]*Stream{}}
+	g := &Gateway{
+		journal: config.Journal, mask: config.Mask, note: config.Note, tier: config.Tier, mode: ModeReplay,
+		channels: map[string]Channel{}, streams: map[string]*Stream{},
+		plugins: map[string]*plugin{}, providers: map[string]*plugin{}, accounts: map[string]*account{},
+	}
+	if g.tier == (Tier{}) {
+		g.tier = Standard()
+	}
+	if g.journal != nil {
+		g.mode = ModeRecord
+		if g.tier.Uncompressed {
+			g.journal.SetCompression(false)
+		}
+	} else if config.Unrecorded {
+		g.mode = ModeLive
+	}
 	for _, channel := range config.Channels {
 		g.channels[channel.Name] = channel
 	}
 	return g
+}
+
+// Open continues the journal in a file, which may be empty: it verifies the
+// chain, restores the records and returns a gateway that appends to them. A
+// [Tier.Sealed] gateway starts only this way, and only if key signed every seal.
+func Open(file File, key []byte, config Config) (*Gateway, []*Record, error) {
+	journal, records, err := OpenJournal(file)
+	if err == nil {
+		err = config.Tier.AdmitJournal(records, key)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	config.Journal = journal
+	g := New(config)
+	g.verified = true
+	g.Restore(records)
+	return g, records, nil
+}
+
+// Journal is where the gateway records, or nil.
+func (g *Gateway) Journal() *Journal { return g.journal }
+
+// Provide adds or replaces a built-in channel, also while calls are in progress.
+func (g *Gateway) Provide(channel Channel) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.channels[channel.Name] = channel
 }
 
 // Stream returns the stream of that name, creating it if need be.
@@ -70,6 +144,9 @@ func (g *Gateway) Expect(records []*Record) {
 			stream := g.Stream(record.Stream)
 			stream.records = append(stream.records, record)
 		}
+		if g.mode != ModeReplay {
+			g.recall(record)
+		}
 	}
 }
 
@@ -89,9 +166,18 @@ func (g *Gateway) Unserved() error {
 		Detail: fmt.Sprintf("the recorded call of %s.%s was never made", first.Channel, first.Method)}
 }
 
-func (g *Gateway) method(call Call) (Method, bool) {
-	g.mu.RLock()
-	defer g.mu.RUnlock()
-	method, ok := g.channels[call.Channel].Methods[call.Method]
-	return method, ok
+// recall carries a record's cost over, so that a restart refills no limit.
+func (g *Gateway) recall(record *Record) {
+	switch {
+	case record.Type == Anchor:
+		dropped, _ := readAnchor(record) // the reader has done so once
+		for name, next := range dropped.Next {
+			g.Stream(name).next = next
+		}
+		for id, tokens := range dropped.Tokens {
+			g.account(id).spend(tokens)
+		}
+	case record.Type == Outcome && record.Plugin != "" && record.Decision != nil:
+		g.account(record.Plugin).recall(record, &g.tier)
+	}
 }

@@ -119,6 +119,13 @@ func (j *Journal) Append(record *Record, durable bool) error {
 	return j.append(record, durable)
 }
 
+// failure is the error that stopped the journal, if one has.
+func (j *Journal) failure() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.err
+}
+
 func (j *Journal) append(record *Record, durable bool) error {
 	if j.err == nil {
 		j.err = j.write(record, durable)

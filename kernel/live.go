@@ -10,42 +10,50 @@ import (
 // live decides, runs, masks and records a call.
 func (s *Stream) live(ctx context.Context, call Call, args json.RawMessage) (*Record, error) {
 	g := s.gateway
-	method, found := g.method(call)
-	record := &Record{Type: Outcome, Stream: s.name, Index: s.next, Channel: call.Channel, Method: call.Method, Args: args}
+	if g.journal != nil {
+		if err := g.journal.failure(); err != nil {
+			return nil, err // nothing runs that cannot be recorded
+		}
+	}
+	route := g.route(call)
+	method := &route.method
+	record := &Record{Type: Outcome, Stream: s.name, Index: s.next, Channel: call.Channel, Method: call.Method,
+		Plugin: call.Plugin, Agent: call.Agent, Trace: call.Trace, Args: args}
 	open := s.open
 	s.open = nil
 	// A method that has gone since the crash may have been at-most-once too.
-	if open != nil && open.is(call, args) && (method.Effect == AtMostOnce || !found) {
+	if open != nil && open.is(call, args) && (method.Effect == AtMostOnce || !route.found) {
 		record.Index = open.Index
 		record.Error = Errorf(CodeInterrupted, "the call was interrupted, and its effect is unknown")
-		return record, g.journal.Append(record, false)
+		return record, g.append(record, false)
 	}
 	s.next++
 
 	request := Request{Stream: s.name, Method: call.Method, Args: args, Input: call.Input}
-	var refusal error
-	switch {
-	case ctx.Err() != nil:
-		refusal = ctx.Err()
-	case !found:
-		refusal = Errorf(CodeNoMethod, "no channel offers %s.%s", call.Channel, call.Method)
-	case method.Admit != nil:
-		refusal = method.Admit(request)
+	start := time.Now()
+	refusal := ctx.Err()
+	if refusal == nil {
+		refusal = route.admit(record, request, start)
 	}
 	if refusal != nil {
 		record.Type, record.Error = Refusal, g.failure(ctx, refusal)
-		return record, g.journal.Append(record, false)
+		return record, g.append(record, false)
 	}
-
 	if method.Effect != Repeatable {
 		intent := *record
-		intent.Type = Intent
-		if err := g.journal.Append(&intent, method.Effect == AtMostOnce); err != nil {
+		intent.Type, intent.Decision = Intent, nil
+		if err := g.append(&intent, method.Effect == AtMostOnce); err != nil {
 			return nil, err
 		}
+		start = time.Now()
 	}
-	start := time.Now()
-	result, err := run(ctx, method, request)
+
+	if timeout := route.timeout(); timeout > 0 {
+		var cancel func()
+		ctx, cancel = context.WithDeadlineCause(ctx, start.Add(timeout), errTimeout)
+		defer cancel()
+	}
+	result, err := route.run(ctx, request)
 	record.Millis = time.Since(start).Milliseconds()
 	switch {
 	case err != nil:
@@ -55,16 +63,35 @@ func (s *Stream) live(ctx context.Context, call Call, args json.RawMessage) (*Re
 	default:
 		record.Result = maskJSON(result, g.mask)
 	}
-	return record, g.journal.Append(record, method.Durable)
+	route.settle(record)
+	return record, g.append(record, method.Durable)
 }
 
-func run(ctx context.Context, method Method, request Request) (result json.RawMessage, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = Errorf(CodePanic, "%s: %v", request.Method, value)
-		}
-	}()
-	value, err := method.Run(ctx, request)
+func (g *Gateway) append(record *Record, durable bool) error {
+	if g.journal == nil {
+		return nil
+	}
+	return g.journal.Append(record, durable)
+}
+
+// recovered turns a panic into an error. It must be deferred.
+func recovered(method string, err *error) {
+	if value := recover(); value != nil {
+		*err = Errorf(CodePanic, "%s: %v", method, value)
+	}
+}
+
+func (m *Method) admit(request Request) (err error) {
+	if m.Admit == nil {
+		return nil
+	}
+	defer recovered(request.Method, &err)
+	return m.Admit(request)
+}
+
+func (m *Method) run(ctx context.Context, request Request) (result json.RawMessage, err error) {
+	defer recovered(request.Method, &err)
+	value, err := m.Run(ctx, request)
 	if err != nil {
 		return nil, err
 	}

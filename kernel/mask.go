@@ -18,17 +18,8 @@ func maskJSON(raw []byte, mask func(string) string) []byte {
 			continue
 		}
 		start := at
-		for at++; raw[at] != '"'; at++ {
-			if raw[at] == '\\' {
-				at++
-			}
-		}
-		var value string
-		if literal := raw[start : at+1]; bytes.IndexByte(literal, '\\') < 0 {
-			value = string(literal[1 : len(literal)-1])
-		} else {
-			_ = json.Unmarshal(literal, &value) // raw is valid
-		}
+		at = stringEnd(raw, start)
+		value := unquote(raw[start : at+1])
 		if changed := mask(value); changed != value {
 			literal, _ := marshal(changed) // a string always encodes
 			masked, copied = append(append(masked, raw[copied:start]...), literal...), at+1
@@ -38,4 +29,14 @@ func maskJSON(raw []byte, mask func(string) string) []byte {
 		return raw
 	}
 	return append(masked, raw[copied:]...)
+}
+
+// unquote decodes a valid JSON string.
+func unquote(literal []byte) string {
+	if bytes.IndexByte(literal, '\\') < 0 {
+		return string(literal[1 : len(literal)-1])
+	}
+	var value string
+	_ = json.Unmarshal(literal, &value)
+	return value
 }

@@ -36,35 +36,52 @@ func (s *Stream) Call(ctx context.Context, call Call) (*Record, error) {
 		return nil, fmt.Errorf("arguments of %s.%s: %w", call.Channel, call.Method, err)
 	}
 	for s.cursor < len(s.records) {
-		if record := s.records[s.cursor]; !record.is(call, args) {
+		record := s.records[s.cursor]
+		if !record.is(call, args) {
 			return nil, &Drift{Kind: DriftCall, Stream: s.name, Index: record.Index, Detail: difference(record, call, args)}
 		}
-		if record := s.advance(); record.Type != Intent {
-			return record, nil
+		if record.Plugin != "" && record.Decision != nil {
+			if err := s.gateway.recheck(record); err != nil {
+				return nil, err
+			}
+		}
+		if s.advance(); record.Type != Intent {
+			return s.noted(ModeReplay, record), nil
 		}
 	}
-	if s.gateway.journal == nil {
+	if s.gateway.mode == ModeReplay {
 		return nil, ErrEnd
 	}
-	return s.live(ctx, call, args)
+	record, err := s.live(ctx, call, args)
+	if err != nil {
+		return nil, err
+	}
+	return s.noted(s.gateway.mode, record), nil
 }
 
-func (s *Stream) advance() *Record {
+func (s *Stream) noted(mode Mode, record *Record) *Record {
+	if s.gateway.note != nil {
+		s.gateway.note(Note{Mode: mode, Record: record})
+	}
+	return record
+}
+
+func (s *Stream) advance() {
 	record := s.records[s.cursor]
 	s.cursor, s.next, s.open = s.cursor+1, record.Index+1, nil
 	if record.Type == Intent {
 		s.open = record
 	}
-	return record
 }
 
 func (r *Record) is(call Call, args json.RawMessage) bool {
-	return r.Channel == call.Channel && r.Method == call.Method && bytes.Equal(r.Args, args)
+	return r.Channel == call.Channel && r.Method == call.Method && r.Plugin == call.Plugin && bytes.Equal(r.Args, args)
 }
 
 func difference(record *Record, call Call, args json.RawMessage) string {
-	if record.Channel != call.Channel || record.Method != call.Method {
-		return fmt.Sprintf("recorded %s.%s, called %s.%s", record.Channel, record.Method, call.Channel, call.Method)
+	if record.Channel != call.Channel || record.Method != call.Method || record.Plugin != call.Plugin {
+		return fmt.Sprintf("recorded %s, called %s",
+			callName(record.Channel, record.Method, record.Plugin), callName(call.Channel, call.Method, call.Plugin))
 	}
 	recorded, called := whereUnlike(record.Args, args)
 	return fmt.Sprintf("the arguments of %s.%s differ: recorded %s, called %s", call.Channel, call.Method, recorded, called)
