@@ -70,7 +70,7 @@ func asCommand(v value) []string {
 		if command == nil {
 			command = append(command, asProgram(word))
 		} else {
-			command = append(command, expandHome(asText(word)))
+			command = append(command, expandHome(asArgument(word)))
 		}
 	}
 	// No shell splits the command, so a line of words would name one program.
@@ -78,6 +78,12 @@ func asCommand(v value) []string {
 		v.fail("must be a list of a program and its arguments, such as [tracker-mcp, --stdio].")
 	}
 	return command
+}
+
+// asArgument keeps the spaces around a word, and words such as null and ~.
+func asArgument(v value) string {
+	asText(v)
+	return v.node.Value
 }
 
 func asSpec(v value) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +13,10 @@ import (
 	"github.com/joho/godotenv"
 	"gopkg.in/yaml.v3"
 )
+
+// signInPrefix starts the name of a key that DSH stored for a provider rather
+// than for a variable.
+const signInPrefix = "llm-pi-ai/"
 
 // credentials are the files in which DSH looks for a key after the environment.
 type credentials struct {
@@ -48,9 +51,14 @@ func (s *Settings) Secrets() (values, envNames []string) {
 	for _, p := range s.providers {
 		envNames = append(envNames, p.APIKeyEnv)
 	}
-	envNames = distinct(slices.AppendSeq(envNames, maps.Keys(c.stored)))
+	for name, key := range c.stored {
+		if values = append(values, key); isVariableName(name) {
+			envNames = append(envNames, name)
+		}
+	}
+	envNames = distinct(envNames)
 	for _, name := range envNames {
-		values = append(values, variable(name), c.stored[name], c.launchEnv[name], c.homeEnv[name])
+		values = append(values, variable(name), c.launchEnv[name], c.homeEnv[name])
 	}
 	return distinct(values), envNames
 }
@@ -95,20 +103,25 @@ func (c *credentials) read(file string, parse func(file, content string) (map[st
 	return keys
 }
 
-func parseDotEnv(file, content string) (map[string]string, error) {
-	keys, err := godotenv.Unmarshal(content)
-	if err != nil {
-		// The parser's own message quotes the file, keys and all.
-		return nil, refuse(CodeInvalid, "%s cannot be read as NAME=value lines. Check its quotes and names.", file)
+// parseDotEnv reads each line alone. One odd line then hides no other, and
+// values that refer to each other cannot multiply.
+func parseDotEnv(file, content string) (keys map[string]string, err error) {
+	keys = map[string]string{}
+	for i, line := range strings.Split(content, "\n") {
+		pairs, lineErr := godotenv.Unmarshal(line)
+		if lineErr != nil && err == nil {
+			// The parser's own message quotes the line, key and all.
+			err = refuse(CodeInvalid, "%s, line %d is not NAME=value. Check its name and quotes.", file, i+1)
+		}
+		for name, key := range pairs {
+			keys[name] = strings.TrimSpace(key)
+		}
 	}
-	for name, key := range keys {
-		keys[name] = strings.TrimSpace(key)
-	}
-	return keys, nil
+	return keys, err
 }
 
 // parseStored reads both of DSH's layouts: flat `NAME: key` lines, and the same
-// under `refs` beside `version: 1`.
+// under `refs`, beside `version: 1` and the `records` of sign-ins.
 func parseStored(file, content string) (map[string]string, error) {
 	document, err := parse(file, content)
 	if err != nil {
@@ -122,6 +135,11 @@ func parseStored(file, content string) (map[string]string, error) {
 			}
 		}
 	}
+	readRecords := func(v value) {
+		for name, record := range v.entries() {
+			record.someFields(fields{"key": func(v value) { keys[name] = asText(v) }})
+		}
+	}
 	top, version := rootValue(file, document), ""
 	top.someFields(fields{"version": func(v value) {
 		if version = v.node.Value; version != "1" {
@@ -131,7 +149,7 @@ func parseStored(file, content string) (map[string]string, error) {
 	if version == "" {
 		readKeys(top)
 	} else {
-		top.someFields(fields{"refs": readKeys})
+		top.someFields(fields{"refs": readKeys, "records": readRecords})
 	}
 	return keys, top.source.err
 }

@@ -27,7 +27,7 @@ func (s *Settings) readDeepSeek(v value) {
 		known["maxTokens"] = set(&p.maxTokens, asTokens)
 		known["reasoningEffort"] = set(&p.defaultEffort, asText)
 		known["thinking"] = set(&thinking, asText)
-		p.problem = v.try(func(v value) { v.someFields(known) })
+		p.readLeniently(v, func(v value) { v.someFields(known) })
 		if thinking == "disabled" {
 			p.defaultEffort = "off"
 		}
@@ -38,28 +38,39 @@ func (s *Settings) readPiProviders(v value) {
 	v.someFields(fields{"providers": func(v value) {
 		for name, entry := range v.entries() {
 			p := s.provider(name)
-			p.problem = entry.try(p.readPi)
+			p.readLeniently(entry, p.readPi)
 		}
 	}})
 }
 
+// readLeniently keeps a complaint for the day that a route names this provider.
+func (p *provider) readLeniently(v value, read reader) {
+	if err := v.try(read); err != nil {
+		p.problem = err
+	}
+}
+
 func (p *provider) readPi(v value) {
 	var api string
-	var moved bool
+	// In DSH's catalogue, zai is the subscription endpoint, which bills differently.
+	if p.BaseURL == zaiMetered {
+		p.BaseURL = "https://api.z.ai/api/coding/paas/v4"
+	}
 	known := p.dshFields()
 	readModels := known["models"]
 	known["models"] = func(v value) { readModels(v); p.listedOnly = len(p.models) > 0 }
 	known["modelOverrides"] = readModels
-	known["baseURL"] = func(v value) { p.readBaseURL(v); moved = true }
+	known["headers"] = set(&p.headers, asHeaders)
 	known["api"] = set(&api, asText)
 	known["compat"] = p.readCompat
 	known["reasoning"] = set(&p.defaultEffort, asText)
 	known["defaultInput"] = p.readModalities
 	v.someFields(known)
+	p.settleKey(v)
 	switch {
 	case p.BaseURL == "":
 		v.fail("has no baseURL, and Orbit does not know this provider. Add its OpenAI-compatible address as `baseURL`.")
-	case moved && api != "" && api != "openai-completions":
+	case v.has("baseURL") && api != "" && api != "openai-completions":
 		v.fail("uses the API %q, but Orbit speaks only openai-completions. Give the provider's OpenAI-compatible address as `orbit.providers.%s.baseURL`.", api, p.Name)
 	}
 }

@@ -22,6 +22,7 @@ type Endpoint struct {
 	MaxTokens     int // 0: the provider's default
 	TextOnly      bool
 	ExtraBody     map[string]any
+	Headers       map[string]string
 	IdleTimeout   time.Duration // 0: the client's default
 
 	// MaxTokensField and ThinkingFormat override the dialect when set.
@@ -62,6 +63,7 @@ func (s *Settings) endpoint(route Route) (_ Endpoint, problem string) {
 		MaxTokens:      t.maxTokens,
 		TextOnly:       t.textOnly != nil && *t.textOnly,
 		ExtraBody:      t.extraBody,
+		Headers:        p.headers,
 		IdleTimeout:    p.idleTimeout,
 		MaxTokensField: t.maxTokensField,
 		ThinkingFormat: t.thinkingFormat,
@@ -135,7 +137,7 @@ func (s *Settings) apiKey(p *provider) (key, problem string) {
 	if p.APIKeyEnv == "" {
 		return "", ""
 	}
-	key = s.providerKey(p.APIKeyEnv)
+	key = cmp.Or(s.providerKey(p.APIKeyEnv), s.credentials.stored[signInPrefix+p.Name])
 	switch {
 	case key == "" && !p.keyOptional:
 		problem = fmt.Sprintf("no API key. Run `export %s=YOUR_KEY`.", p.APIKeyEnv)

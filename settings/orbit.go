@@ -14,8 +14,13 @@ import (
 // readOrbit reads the `orbit` namespace.
 func (s *Settings) readOrbit(v value) {
 	var roles, fallback Routes
-	names := listOf(asText)
-	v.fields(fields{
+	v.fields(s.orbitFields(&roles, &fallback))
+	s.routes = s.routes.with(fallback).with(roles)
+}
+
+func (s *Settings) orbitFields(roles, fallback *Routes) fields {
+	names := listOf(asToolName)
+	return fields{
 		"providers": s.readProviders,
 		"commander": set(&roles.Commander, asRoute),
 		"executor":  set(&roles.Executor, asRoute),
@@ -56,8 +61,15 @@ func (s *Settings) readOrbit(v value) {
 		"registerGuards":         set(&s.RegisterGuards, asBool),
 		"slashCommand":           set(&s.SlashCommand, asBool),
 		"projectDir":             set(&s.ProjectDir, asPath),
-	})
-	s.routes = s.routes.with(fallback).with(roles)
+	}
+}
+
+func asToolName(v value) string {
+	name := asText(v)
+	if !isWord(name, "_-.") {
+		v.want("one tool's name in a list, as in [read, grep]")
+	}
+	return name
 }
 
 func asCommanderTimeouts(v value) [3]time.Duration {
@@ -72,8 +84,8 @@ func asCommanderTimeouts(v value) [3]time.Duration {
 func asGlob(v value) string {
 	glob := strings.TrimPrefix(asText(v), "./")
 	outside := filepath.IsAbs(glob) || strings.Contains("/"+glob+"/", "/../")
-	if glob == "" || outside || strings.Contains(glob, `\`) || !doublestar.ValidatePattern(glob) {
-		v.want(`a glob inside the workspace, with forward slashes and closed brackets, such as "**/*_test.go"`)
+	if glob == "" || outside || strings.Contains(glob, `\`) || strings.Contains(glob, ", ") || !doublestar.ValidatePattern(glob) {
+		v.want(`one glob inside the workspace, with forward slashes and closed brackets, such as "**/*_test.go"`)
 	}
 	return glob
 }

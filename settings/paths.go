@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -32,7 +31,12 @@ func StateHome() (string, error) {
 // PrivatePaths returns what must be hidden from tools: DSH's home, Orbit's
 // configuration folder and the settings file.
 func (s *Settings) PrivatePaths() []string {
-	return slices.DeleteFunc([]string{s.dshHome, configHome(), s.ownFile}, func(path string) bool { return path == "" })
+	paths := []string{s.dshHome, configHome()}
+	// --settings /dev/null must not take that device away from commands.
+	if info, err := os.Stat(s.ownFile); err == nil && info.Mode().IsRegular() {
+		paths = append(paths, s.ownFile)
+	}
+	return distinct(paths)
 }
 
 // locateOwnFile returns "" when no file is named and there is no home folder.

@@ -19,6 +19,7 @@ type provider struct {
 	baseURLEnv    string // the variable that BaseURL came from
 	defaultEffort string
 	idleTimeout   time.Duration
+	headers       map[string]string
 	// problem is why DSH's entry is of no use. It matters only to a route that
 	// names this provider.
 	problem error
@@ -52,31 +53,34 @@ func (s *Settings) readProviders(v value) {
 }
 
 func (p *provider) read(v value) {
-	var moved, keyNamed bool
 	known := p.ownFields()
-	known["baseURL"] = func(v value) { p.readBaseURL(v); moved = true }
-	known["apiKeyEnv"] = func(v value) { p.APIKeyEnv, keyNamed = asKeyVariable(v), true }
+	known["baseURL"] = p.readBaseURL
+	known["apiKeyEnv"] = set(&p.APIKeyEnv, asKeyVariable)
+	known["headers"] = set(&p.headers, asHeaders)
 	known["dialect"] = p.readDialect
 	known["idleTimeoutMs"] = set(&p.idleTimeout, asTimeout)
 	known["models"] = func(v value) { p.readModels(v, value.fields, (*traits).ownFields) }
-	for key, entry := range v.entries() {
-		if strings.EqualFold(key, "apiKey") {
-			entry.fail("is an unknown key: keys are not kept in this file. Put the key in an environment variable, and name that with `apiKeyEnv: MY_API_KEY`.")
-		}
+	if key, ok := v.lookup("apiKey"); ok {
+		key.fail("is an unknown key: keys are not kept in this file. Put the key in an environment variable, and name that with `apiKeyEnv: MY_API_KEY`.")
 	}
 	v.fields(known)
-	if moved {
-		p.problem = nil
-	}
-	if moved || keyNamed {
-		p.keyOptional = !keyNamed
-	}
+	p.settleKey(v)
 	if p.BaseURL == "" {
 		v.fail("needs a baseURL, such as `baseURL: http://127.0.0.1:8080/v1`.")
 	}
 }
 
-func (p *provider) readBaseURL(v value) { p.BaseURL, p.baseURLEnv = asURL(v), "" }
+// settleKey makes a key necessary if the entry names one. An entry that only
+// moves a known provider still sends its usual key, but does without.
+func (p *provider) settleKey(entry value) {
+	if named := entry.has("apiKeyEnv"); named || entry.has("baseURL") {
+		p.keyOptional = !named
+	}
+}
+
+func (p *provider) readBaseURL(v value) {
+	p.BaseURL, p.baseURLEnv, p.problem = asURL(v), "", nil
+}
 
 func (p *provider) readDialect(v value) {
 	p.Dialect, p.dialectSet = "", true

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -76,6 +77,9 @@ func replaceFile(path, content string) error {
 }
 
 func (u Update) apply(file, before string) (string, error) {
+	if strings.ContainsRune(before, utf8.RuneError) {
+		return "", refuse(CodeInvalid, "%s holds characters that are not UTF-8, which rewriting it would lose. Save it as UTF-8 first.", file)
+	}
 	// The YAML library puts stray blank lines around comments that end in CRLF.
 	content := strings.ReplaceAll(before, "\r\n", "\n")
 	document, err := parse(file, content)
@@ -115,6 +119,13 @@ func commentLines(content string) string {
 }
 
 func (u Update) edit(top value) error {
+	// Only a route may be a single value; anything else would be lost here.
+	top.someFields(fields{"orbit": func(v value) {
+		v.someFields(fields{"providers": func(v value) { v.someFields(nil) }})
+	}})
+	if top.source.err != nil {
+		return top.source.err
+	}
 	orbit := top.open("orbit")
 	if p := u.Provider; p != nil {
 		entry := orbit.open("providers").open(p.Name)
@@ -150,20 +161,9 @@ func (v value) open(key string) value {
 	if old, ok := v.lookup(key); ok && old.node.Kind == yaml.MappingNode {
 		*child.node = *old.node
 		child.node.Anchor, child.node.Content = "", slices.Clone(old.node.Content)
-	} else if ok && old.node.Kind == yaml.SequenceNode {
-		old.want("a mapping")
 	}
 	v.put(key, child.node)
 	return child
-}
-
-func (v value) lookup(key string) (value, bool) {
-	for name, child := range v.entries() {
-		if strings.EqualFold(name, key) {
-			return child, true
-		}
-	}
-	return value{}, false
 }
 
 // index returns where a mapping's own key is, or -1.
@@ -205,7 +205,11 @@ func (v value) clear(key string) {
 }
 
 func textNode(text string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	if !isWord(text, "._-") {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
 }
 
 // rehomeAnchors moves each anchored node that an edit displaced to its first

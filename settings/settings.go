@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -189,17 +190,27 @@ func (s *Settings) merge(file, content string) error {
 	top.someFields(fields{"llm-pi-ai": s.readPiProviders})
 	top.someFields(fields{"orbit": s.readOrbit})
 	if file == s.ownFile {
-		refuseStrayKeys(top)
+		s.checkStrayKeys(top)
 	}
 	return top.source.err
 }
 
-// refuseStrayKeys catches settings that would be ignored as another program's
-// namespace only because they lost their indentation.
-func refuseStrayKeys(top value) {
+// checkStrayKeys catches what would pass for another program's namespace only
+// because it lost its indentation or misspells orbit. A key that another
+// program could have chosen too earns just a warning.
+func (s *Settings) checkStrayKeys(top value) {
+	known := s.orbitFields(&Routes{}, &Routes{})
+	misplaced := func(v value) { v.fail("has no effect here. Indent it by two spaces, under a line `orbit:`.") }
 	for key, v := range top.entries() {
-		if slices.Contains([]string{"providers", "commander", "executor", "watchdog"}, key) {
-			v.fail("belongs under `orbit:`. Put a line `orbit:` above it and indent it by two spaces.")
+		switch {
+		case strings.HasPrefix(key, "\u00a0"):
+			v.fail("is indented with no-break spaces, as a copy from a web page is. Type ordinary spaces instead.")
+		case slices.Contains([]string{"providers", "commander", "executor", "watchdog"}, key):
+			misplaced(v)
+		case known[key] != nil:
+			s.warn(v.try(misplaced))
+		case len(key) < 8 && !strings.EqualFold(key, "orbit") && editDistance(key, "orbit") <= 2:
+			s.warn(v.try(func(v value) { v.fail(`has no effect. Did you mean "orbit"?`) }))
 		}
 	}
 }

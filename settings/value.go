@@ -56,6 +56,10 @@ func (v value) failWith(code, format string, args ...any) {
 
 func (v value) want(what string) { v.fail("must be %s, not %s.", what, describe(v.node)) }
 
+func (v value) failTwice(otherLine int) {
+	v.fail("is set twice; line %d has it too. Keep one of them.", otherLine)
+}
+
 // try reads v and returns the complaint instead of keeping it.
 func (v value) try(read reader) error {
 	v.source = &source{file: v.source.file}
@@ -92,20 +96,19 @@ func (v value) walk(mapping *yaml.Node, overridden map[string]bool, yield func(s
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		key, node := resolve(pair[0]), resolve(pair[1])
 		child := value{node, strings.TrimPrefix(v.path+"."+key.Value, "."), pair[0].Line, v.source}
-		folded := strings.ToLower(key.Value)
 		switch {
 		case key.ShortTag() == "!!merge" && node.Kind == yaml.SequenceNode:
 			merged = append(merged, node.Content...)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, node)
-		case lines[folded] > 0:
-			child.fail("is set twice; line %d has it too. Keep one of them.", lines[folded])
+		case lines[key.Value] > 0:
+			child.failTwice(lines[key.Value])
 		default:
-			lines[folded] = child.line
-			if !overridden[folded] && !yield(key.Value, child) {
+			lines[key.Value] = child.line
+			if !overridden[key.Value] && !yield(key.Value, child) {
 				return false
 			}
-			overridden[folded] = true
+			overridden[key.Value] = true
 		}
 		if v.source.err != nil {
 			return false
@@ -123,6 +126,20 @@ func (v value) walk(mapping *yaml.Node, overridden map[string]bool, yield func(s
 	return true
 }
 
+func (v value) lookup(key string) (value, bool) {
+	for name, child := range v.entries() {
+		if strings.EqualFold(name, key) {
+			return child, true
+		}
+	}
+	return value{}, false
+}
+
+func (v value) has(key string) bool {
+	child, ok := v.lookup(key)
+	return ok && !isNull(child.node)
+}
+
 // items yields a list's items. A lone value stands for a list of one.
 func (v value) items() iter.Seq[value] {
 	return func(yield func(value) bool) {
@@ -131,8 +148,8 @@ func (v value) items() iter.Seq[value] {
 			return
 		}
 		for i, node := range v.node.Content {
-			if isNull(resolve(node)) {
-				continue
+			if isNull(node) && node.Value == "" {
+				continue // a dash with nothing after it
 			}
 			if v.source.err != nil || !yield(value{resolve(node), fmt.Sprintf("%s[%d]", v.path, i), node.Line, v.source}) {
 				return
@@ -143,7 +160,12 @@ func (v value) items() iter.Seq[value] {
 
 // fields reads a mapping of Orbit's own, in which an unknown key is a mistake.
 func (v value) fields(known fields) {
+	lines := map[string]int{}
 	for key, child := range v.entries() {
+		if line := lines[strings.ToLower(key)]; line > 0 {
+			child.failTwice(line)
+		}
+		lines[strings.ToLower(key)] = child.line
 		if !known.read(key, child) {
 			child.fail("is an unknown key. %s", suggest(key, slices.Sorted(maps.Keys(known))))
 		}

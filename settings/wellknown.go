@@ -29,7 +29,7 @@ func WellKnown() []Provider {
 		{"moonshot-cn", "https://api.moonshot.cn/v1", "MOONSHOT_API_KEY", "moonshot", 0},
 		{"dashscope", "https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "dashscope", 0},
 		{"dashscope-intl", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", "dashscope", 0},
-		{"zai", "https://api.z.ai/api/paas/v4", "ZAI_API_KEY", "zai", 0},
+		{"zai", zaiMetered, "ZAI_API_KEY", "zai", 0},
 		{"groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "", 0},
 		{"mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "", 0},
 		{"xai", "https://api.x.ai/v1", "XAI_API_KEY", "", 0},
@@ -43,8 +43,11 @@ func WellKnown() []Provider {
 	}
 }
 
-// dshDeepSeek is the name under which DSH reaches DeepSeek.
-const dshDeepSeek = "deepseek-official"
+const (
+	// dshDeepSeek is the name under which DSH reaches DeepSeek.
+	dshDeepSeek = "deepseek-official"
+	zaiMetered  = "https://api.z.ai/api/paas/v4"
+)
 
 func builtInProviders() map[string]*provider {
 	providers := map[string]*provider{}
