@@ -45,7 +45,8 @@ const truncatedPrompt = "no user query found"
 // Classify explains a refusal from its HTTP status and its body, which need
 // not be JSON. The status is 0 for an error that came without one.
 func Classify(status int, body []byte) *Fault {
-	detail, lower := errorIn(body), strings.ToLower(string(body))
+	detail := errorIn(body)
+	lower := strings.ToLower(detail.message + "\n" + string(body)) // in the body, the message may be escaped
 	fault := &Fault{Kind: kindOf(status, detail.code, lower), Status: status}
 	if isWebPage(body) {
 		detail.message = errWebPage.Error()

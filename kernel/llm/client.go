@@ -40,6 +40,9 @@ func New(e Endpoint) *Client {
 	e.APIKey = strings.TrimSpace(e.APIKey)
 	address, urlErr := chatURL(e.BaseURL)
 	d, dialectErr := dialectOf(e)
+	if _, overridden := e.ExtraBody[d.maxTokensField]; overridden {
+		e.MaxTokens = 0
+	}
 	return &Client{
 		endpoint: e, url: address, dialect: d,
 		invalid: errors.Join(urlErr, dialectErr, checkHeaders(e)),

@@ -54,12 +54,17 @@ func indexInProse(s string, tags ...string) int {
 func codeLength(s string) int {
 	body := strings.TrimLeft(s, "`")
 	ticks := s[:len(s)-len(body)]
-	if len(ticks) >= 3 {
-		_, after, _ := strings.Cut(body, ticks)
-		return len(s) - len(after)
-	}
 	if end := strings.IndexAny(body, "`\n"); end >= 0 && strings.HasPrefix(body[end:], ticks) {
 		return end + 2*len(ticks)
 	}
-	return len(ticks)
+	length := len(ticks)
+	if length < 3 {
+		return length
+	}
+	for line := range strings.Lines(body) {
+		if length += len(line); strings.HasPrefix(strings.TrimSpace(line), ticks) {
+			break
+		}
+	}
+	return length
 }

@@ -92,14 +92,18 @@ func setEffort(fields map[string]any, formatName, effort string) error {
 	return json.Unmarshal([]byte(strings.Replace(format.on, "EFFORT", string(quoted), 1)), &fields)
 }
 
-func wireTools(tools []Tool) []openai.Tool {
-	wire := make([]openai.Tool, len(tools))
+type wireTool struct {
+	Type     openai.ToolType `json:"type"`
+	Function Tool            `json:"function"`
+}
+
+func wireTools(tools []Tool) []wireTool {
+	wire := make([]wireTool, len(tools))
 	for i, tool := range tools {
 		if len(tool.Parameters) == 0 {
 			tool.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
 		}
-		function := &openai.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}
-		wire[i] = openai.Tool{Type: openai.ToolTypeFunction, Function: function}
+		wire[i] = wireTool{openai.ToolTypeFunction, tool}
 	}
 	return wire
 }

@@ -130,8 +130,8 @@ func (m *Message) liftThinking() {
 			rest = tail
 			continue
 		}
-		if m.Reasoning != "" || len(rest) < len(m.Content) {
-			break
+		if m.Reasoning != "" || len(rest) < len(m.Content) || strings.HasSuffix(before, " ") {
+			break // a mention of the tag
 		}
 		// The chat template opened the block as part of the prompt.
 		thinking.WriteString(before)
