@@ -23,7 +23,7 @@ func complete(t *testing.T, model llm.Model, req llm.Request) llm.Reply {
 	return reply
 }
 
-func failure(t *testing.T, model llm.Model, kind llm.FaultKind, words ...string) *llm.Fault {
+func failure(t *testing.T, model llm.Model, kind llm.FaultKind, words ...string) llm.Fault {
 	t.Helper()
 	reply, err := model.Complete(t.Context(), ask())
 	fault, ok := errors.AsType[*llm.Fault](err)
@@ -32,7 +32,7 @@ func failure(t *testing.T, model llm.Model, kind llm.FaultKind, words ...string)
 	}
 	same(t, reply, llm.Reply{})
 	contains(t, fault.Message, words...)
-	return fault
+	return *fault
 }
 
 func serve(t *testing.T, responses ...llmtest.Response) *llmtest.Server {

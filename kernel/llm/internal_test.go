@@ -25,17 +25,26 @@ func LongConversation() Request {
 }
 
 func BenchmarkEncode(b *testing.B) {
-	req, kept := LongConversation(), new(encoder)
-	for name, get := range map[string]func() *encoder{"first": func() *encoder { return new(encoder) }, "again": func() *encoder { return kept }} {
-		b.Run(name, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				if _, err := get().body(req, dialect{}, 0); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+	encode := func(b *testing.B, e *encoder, req Request) {
+		if _, err := e.body(req, dialect{}, 0); err != nil {
+			b.Fatal(err)
+		}
 	}
+	b.Run("first", func(b *testing.B) {
+		for b.Loop() {
+			b.StopTimer()
+			req := LongConversation()
+			b.StartTimer()
+			encode(b, new(encoder), req)
+		}
+	})
+	b.Run("again", func(b *testing.B) {
+		e, req := new(encoder), LongConversation()
+		encode(b, e, req)
+		for b.Loop() {
+			encode(b, e, req)
+		}
+	})
 }
 
 func TestEncodingsLiveAsLongAsTheirMessages(t *testing.T) {

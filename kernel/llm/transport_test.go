@@ -28,12 +28,12 @@ func TestBaseURL(t *testing.T) {
 	host := serveHTTP(t, func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, says(r.RequestURI)+stop) })
 	for base, want := range map[string]string{
 		"":                       "/chat/completions",
-		"/v1/ ":                  "/v1/chat/completions",
+		"/v1/":                   "/v1/chat/completions",
 		"/api/paas/v4":           "/api/paas/v4/chat/completions",
 		"/v1/chat/completions/":  "/v1/chat/completions",
 		"/deploy?api-version=v2": "/deploy/chat/completions?api-version=v2",
 	} {
-		same(t, complete(t, llm.New(llm.Endpoint{BaseURL: host + base}), ask()).Message.Content, want)
+		same(t, complete(t, llm.New(llm.Endpoint{BaseURL: host + base + " "}), ask()).Message.Content, want)
 	}
 }
 
