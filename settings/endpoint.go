@@ -71,8 +71,15 @@ func (s *Settings) endpoint(route Route) (_ Endpoint, problem string) {
 	if p.Dialect == "" && !p.dialectSet {
 		endpoint.Dialect = dialectAt(p.BaseURL)
 	}
-	if endpoint.Effort, problem = t.wireEffort(route.ReasoningEffort, p.defaultEffort); problem != "" {
+	if endpoint.Effort, problem = t.wireEffort(route.ReasoningEffort, p.defaultEffort, endpoint.Dialect); problem != "" {
 		return Endpoint{}, problem
+	}
+	// DSH knows more formats. One of those matters only if there is an effort to send.
+	if t.thinkingFormat != "" && !slices.Contains(thinkingFormats, t.thinkingFormat) {
+		if endpoint.ThinkingFormat = ""; endpoint.Effort != "" {
+			return Endpoint{}, fmt.Sprintf("ORBIT_REASONING_EFFORT_UNAVAILABLE: Orbit cannot send an effort in the format %q. Drop the effort, or set `orbit.providers.%s.thinkingFormat` to one of: %s.",
+				t.thinkingFormat, p.Name, strings.Join(thinkingFormats, ", "))
+		}
 	}
 	endpoint.APIKey, problem = s.apiKey(p)
 	return endpoint, problem
@@ -114,15 +121,14 @@ func (p *provider) traitsOf(model string) traits {
 
 // wireEffort translates a level. The provider's default level is skipped for a
 // model that lacks it; a level that the route asks for is not.
-func (t traits) wireEffort(asked, providerDefault string) (wire, problem string) {
+func (t traits) wireEffort(asked, providerDefault, dialect string) (wire, problem string) {
 	level := strings.ToLower(cmp.Or(asked, providerDefault))
 	if level == "" || t.efforts == nil {
 		return level, ""
 	}
 	wire, declared := t.efforts[level]
 	switch {
-	case declared && wire == "" && t.thinkingFormat != "" && t.thinkingFormat != "openai":
-		// These formats have a switch, which must be turned off in so many words.
+	case declared && level == "off" && hasThinkingSwitch(cmp.Or(t.thinkingFormat, dialect)):
 		return level, ""
 	case declared || asked == "":
 		return wire, ""
@@ -131,6 +137,12 @@ func (t traits) wireEffort(asked, providerDefault string) (wire, problem string)
 	}
 	return "", fmt.Sprintf("ORBIT_REASONING_EFFORT_UNAVAILABLE: this model has no effort %q. Set --effort or the route's reasoningEffort to one of: %s.",
 		asked, strings.Join(slices.Sorted(maps.Keys(t.efforts)), ", "))
+}
+
+// hasThinkingSwitch reports whether a format or dialect turns thinking off with
+// a field of its own, rather than with a value of reasoning_effort or none.
+func hasThinkingSwitch(style string) bool {
+	return !slices.Contains([]string{"", "openai", "ollama", "gemini"}, style)
 }
 
 func (s *Settings) apiKey(p *provider) (key, problem string) {

@@ -31,6 +31,7 @@ llm-pi-ai:
       compat: {thinkingFormat: deepseek, maxTokensField: max_tokens, supportsDeveloperRole: false}
       models:
         - {id: thinker, contextWindow: 5000, maxTokens: 500, input: [text], reasoningEfforts: {off: , high: ultra}}
+        - {id: exotic, compat: {thinkingFormat: other}, reasoningEfforts: {low: low}}
         - {id: plain, reasoningEfforts: false}
         - {id: switchless, compat: {thinkingFormat: openai}, reasoningEfforts: {off: , high: high}}
 `
@@ -120,6 +121,8 @@ func TestDSHProviders(t *testing.T) {
 	equal(t, h.endpoint(Route{"gateway", "switchless", "off"}).Effort, "")
 	equal(t, h.endpoint(Route{"gateway", "plain", ""}).Effort, "")
 
+	equal(t, h.endpoint(Route{"gateway", "exotic", ""}).ThinkingFormat, "")
+	h.refuses(Route{"gateway", "exotic", "low"}, `the format "other"`)
 	h.refuses(Route{"gateway", "plain", "high"}, "takes no reasoning effort")
 	h.refuses(Route{"gateway", "thinkr", ""}, "ORBIT_MODEL_UNAVAILABLE", `"thinker"`)
 	h.refuses(Route{"bedrock", "m", ""}, "has no baseURL")

@@ -72,7 +72,8 @@ func isControl(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '
 // fits walks the tree as a reader would, through aliases, and gives up as soon
 // as it has seen too much. Later walks can then recurse freely.
 func fits(node *yaml.Node, depth int, budget *int) bool {
-	if *budget--; *budget < 0 || depth < 0 {
+	// A long text counts as many values, since each alias of it is read again.
+	if *budget -= 1 + len(resolve(node).Value)/64; *budget < 0 || depth < 0 {
 		return false
 	}
 	for _, child := range resolve(node).Content {
@@ -96,8 +97,8 @@ func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.
 // line, which might hold a key.
 func syntaxError(file, content string, err error) error {
 	problem := strings.TrimPrefix(err.Error(), "yaml: ")
-	if line := lineIndentedWithTab(content); line > 0 {
-		return refuse(CodeInvalid, "%s, line %d: indented with a tab, which YAML forbids. Indent with spaces.", file, line)
+	if line, slip := editorSlip(content); slip != "" {
+		return refuse(CodeInvalid, "%s, line %d: %s", file, line, slip)
 	}
 	remedy := "Check the indentation, brackets and quotes there and on the lines around it."
 	switch {
@@ -115,20 +116,24 @@ func syntaxError(file, content string, err error) error {
 	return refuse(CodeInvalid, "%s: %s. %s", file, problem, remedy)
 }
 
-// lineIndentedWithTab returns 0 if there is none, or if the file is JSON, where
-// tabs are allowed.
-func lineIndentedWithTab(content string) int {
-	if strings.HasPrefix(strings.TrimSpace(content), "{") {
-		return 0
-	}
-	number := 0
+const noBreakSpace = "\u00a0"
+
+// editorSlip looks for the usual causes of a syntax error that are hard to see,
+// or for which the parser blames another line.
+func editorSlip(content string) (lineNumber int, slip string) {
+	isJSON := strings.HasPrefix(strings.TrimSpace(content), "{")
 	for line := range strings.Lines(content) {
-		number++
-		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
-			return number
+		lineNumber++
+		switch line = strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(line, "\t") && !isJSON:
+			return lineNumber, "indented with a tab, which YAML forbids. Indent with spaces."
+		case strings.HasPrefix(line, "```"):
+			return lineNumber, "a Markdown fence was copied in. Remove the lines of backticks."
+		case strings.Contains(line, noBreakSpace) && !strings.HasPrefix(line, "#"):
+			return lineNumber, "a no-break space, as in a copy from a web page. Type an ordinary space instead."
 		}
 	}
-	return 0
+	return 0, ""
 }
 
 func describe(node *yaml.Node) string {

@@ -7,6 +7,9 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
+// thinkingFormats are the ways of asking for an effort that the client knows.
+var thinkingFormats = []string{"openai", "deepseek", "openrouter", "qwen", "qwen-chat-template", "zai"}
+
 // provider gathers what every source has said about one name.
 type provider struct {
 	Provider
@@ -100,7 +103,7 @@ func (t *traits) ownFields() fields {
 		"maxTokens":        set(&t.maxTokens, asTokens),
 		"textOnly":         func(v value) { t.textOnly = new(asBool(v)) },
 		"maxTokensField":   set(&t.maxTokensField, asMaxTokensField),
-		"thinkingFormat":   set(&t.thinkingFormat, asText),
+		"thinkingFormat":   set(&t.thinkingFormat, oneOf(thinkingFormats...)),
 		"reasoningEfforts": set(&t.efforts, asEfforts),
 		"extraBody":        set(&t.extraBody, asObject),
 	}

@@ -44,6 +44,8 @@ func asText(v value) string {
 		return ""
 	case strings.ContainsRune(v.node.Value, utf8.RuneError):
 		v.fail("holds a character that is not UTF-8. Save the file as UTF-8.")
+	case strings.Contains(strings.TrimSpace(v.node.Value), noBreakSpace):
+		v.fail("holds a no-break space, as a copy from a web page does. Type an ordinary space instead.")
 	case strings.IndexAny(v.node.Value, "“”‘’") == 0:
 		v.fail(`starts with a typographic quote, which YAML takes as part of the value. Use a straight one (").`)
 	}

@@ -203,7 +203,7 @@ func (s *Settings) checkStrayKeys(top value) {
 	misplaced := func(v value) { v.fail("has no effect here. Indent it by two spaces, under a line `orbit:`.") }
 	for key, v := range top.entries() {
 		switch {
-		case strings.HasPrefix(key, "\u00a0"):
+		case strings.HasPrefix(key, noBreakSpace):
 			v.fail("is indented with no-break spaces, as a copy from a web page is. Type ordinary spaces instead.")
 		case slices.Contains([]string{"providers", "commander", "executor", "watchdog"}, key):
 			misplaced(v)

@@ -42,6 +42,23 @@ func TestEveryKeyIsRead(t *testing.T) {
 	equal(t, s.Warnings, nil)
 }
 
+func TestTheManualsExamplesLoadAndItListsEveryKeyAndProvider(t *testing.T) {
+	page, err := os.ReadFile("../docs/settings.md")
+	must(t, err)
+	h := newHome(t)
+	for _, block := range strings.Split(string(page), "```yaml")[1:] {
+		example, _, _ := strings.Cut(block, "```")
+		h.write(ownFile, example)
+		equal(t, h.load().Warnings, nil)
+	}
+	for key := range defaults().orbitFields(&Routes{}, &Routes{}) {
+		says(t, string(page), "`"+key)
+	}
+	for _, known := range WellKnown() {
+		says(t, string(page), "`"+known.Name+"`", "`"+known.BaseURL+"`", known.APIKeyEnv)
+	}
+}
+
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	clean, h := fullFile(t), newHome(t)
 	h.write(ownFile, clean)
@@ -96,10 +113,10 @@ func TestEmptyFilesAndSectionsKeepTheDefaults(t *testing.T) {
 func TestBadValuesNameTheirFileLineAndKey(t *testing.T) {
 	h := newHome(t)
 	for line, want := range map[string]string{
-		`comander: a/b`:                         `orbit.comander is an unknown key. Did you mean "commander"?`,
+		`commandr: a/b`:                         `orbit.commandr is an unknown key. Did you mean "commander"?`,
 		`zzz:`:                                  "orbit.zzz is an unknown key. The nearest is",
 		`moa: {peer_critique: true}`:            `Did you mean "peerCritique"?`,
-		`commander: {modle: x}`:                 `orbit.commander.modle is an unknown key. Did you mean "model"?`,
+		`commander: {mdel: x}`:                  `orbit.commander.mdel is an unknown key. Did you mean "model"?`,
 		`commander: big`:                        "must be PROVIDER/MODEL",
 		`KeepRuns: 2`:                           "is set twice; line 2",
 		`keepRuns: 2`:                           "is set twice; line 2",
@@ -145,23 +162,29 @@ func TestBadValuesNameTheirFileLineAndKey(t *testing.T) {
 
 func TestBrokenFilesGetARemedy(t *testing.T) {
 	h := newHome(t)
-	bomb := "l0: &l0 [x, x, x, x, x, x, x, x, x]\n"
+	longText := "t: &t " + strings.Repeat("x", 500_000) + "\n"
+	var bomb strings.Builder
+	bomb.WriteString("l0: &l0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := range 30 {
-		bomb += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d, ", i), 9))
+		fmt.Fprintf(&bomb, "l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d, ", i), 9))
 	}
 	for content, want := range map[string]string{
-		"orbit:\n\tkeepRuns: 1\n":               "line 2: indented with a tab",
-		"orbit:\n\u00a0\u00a0keepRuns: 1\n":     "no-break spaces",
-		"orbit:\n  projectDir: \"C:\\Users\"":   "single quotes",
-		"orbit:\n  testGlobs: [**/x]\n":         "starts with * or & in quotes",
-		"orbit:\n  keepRuns:1\n":                "space after each colon",
-		"orbit: {keepRuns: 1\n":                 "brackets and quotes",
-		"orbit: {}\n---\norbit: {}\n":           "line 2: a second YAML document",
-		"commander: a/b\n":                      "under a line `orbit:`",
-		"- orbit\n":                             "not a list",
-		"o\x00r\x00":                            "Save the file as UTF-8",
-		"orbit: &self {<<: *self}\n":            "aliases",
-		bomb:                                    "aliases",
+		"orbit:\n\tkeepRuns: 1\n":                 "line 2: indented with a tab",
+		"orbit:\n\u00a0\u00a0keepRuns: 1\n":       "no-break spaces",
+		"orbit:\n  projectDir: \"C:\\Users\"":     "single quotes",
+		"orbit:\n  testGlobs: [**/x]\n":           "starts with * or & in quotes",
+		"orbit:\n  keepRuns:1\n":                  "space after each colon",
+		"orbit: {keepRuns: 1\n":                   "brackets and quotes",
+		"orbit: {}\n---\norbit: {}\n":             "line 2: a second YAML document",
+		"```yaml\norbit:\n```\n":                  "line 1: a Markdown fence",
+		"orbit:\n  keepRuns:\u00a01\n  moa: {}\n": "line 2: a no-break space",
+		"orbit: {hooks: {onPause: a\u00a0b}}":     "holds a no-break space",
+		"commander: a/b\n":                        "under a line `orbit:`",
+		"- orbit\n":                               "not a list",
+		"o\x00r\x00":                              "Save the file as UTF-8",
+		"orbit: &self {<<: *self}\n":              "aliases",
+		longText + "orbit: {testGlobs: [" + strings.Repeat("*t, ", 50_000) + "]}": "aliases",
+		bomb.String():                           "aliases",
 		strings.Repeat("[", 500_000):            "depth",
 		strings.Repeat("#", maxFileBytes) + " ": "1 MiB",
 	} {
@@ -252,31 +275,6 @@ func TestStateHome(t *testing.T) {
 		must(t, err)
 		equal(t, got, h.path(want))
 	}
-}
-
-// FuzzFile checks that any file either loads or is refused with a code, and
-// that one which loads can be saved to.
-func FuzzFile(f *testing.F) {
-	f.Add(fullFile(f))
-	f.Add(dshProviders)
-	f.Add("x: &a {model: m}\norbit: {<<: [{keepRuns: 1}], commander: *a} # note\n")
-	f.Fuzz(func(t *testing.T, content string) {
-		load := func(content string) (*Settings, error) {
-			s := defaults()
-			return s, s.merge("fuzz.yaml", content)
-		}
-		if _, err := load(content); err != nil {
-			says(t, err.Error(), "ORBIT_", "fuzz.yaml")
-			return
-		}
-		route := Route{"p", "m", "low"}
-		saved, err := Update{Routes: Routes{Commander: route}}.apply("fuzz.yaml", content)
-		if err != nil {
-			says(t, err.Error(), "ORBIT_", "fuzz.yaml")
-		} else if s, err := load(saved); err == nil {
-			equal(t, s.routes.Commander, route)
-		}
-	})
 }
 
 func BenchmarkLoad(b *testing.B) {

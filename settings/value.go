@@ -47,7 +47,7 @@ func (v value) failWith(code, format string, args ...any) {
 	if v.source.err != nil {
 		return
 	}
-	subject := text.Safe(text.Line(v.path, 120))
+	subject := text.Safe(v.path)
 	if subject == "" {
 		subject = "the file"
 	}
@@ -95,7 +95,7 @@ func (v value) walk(mapping *yaml.Node, overridden map[string]bool, yield func(s
 	lines := map[string]int{}
 	for pair := range slices.Chunk(mapping.Content, 2) {
 		key, node := resolve(pair[0]), resolve(pair[1])
-		child := value{node, strings.TrimPrefix(v.path+"."+key.Value, "."), pair[0].Line, v.source}
+		child := value{node, strings.TrimPrefix(v.path+"."+text.Line(key.Value, 64), "."), pair[0].Line, v.source}
 		switch {
 		case key.ShortTag() == "!!merge" && node.Kind == yaml.SequenceNode:
 			merged = append(merged, node.Content...)
