@@ -163,7 +163,7 @@ func contains(t testing.TB, text string, parts ...string) {
 
 func TestOnlyTheWorkspaceIsWritten(t *testing.T) {
 	for _, parent := range []string{"/var/tmp", "/tmp"} {
-		t.Run(filepath.Dir(parent), func(t *testing.T) {
+		t.Run(strings.ReplaceAll(parent, "/", "_"), func(t *testing.T) {
 			s := newSiteIn(t, parent)
 			s.put("../outside/kept", "kept")
 			s.host("ln -s ../outside door")

@@ -7,7 +7,7 @@ import (
 
 var (
 	offlineSigns = []string{
-		"network is unreachable", "enetunreach", "could not resolve", "couldn't resolve", "temporary failure in name resolution",
+		"network is unreachable", "enetunreach", "resolve host", "resolve proxy", "temporary failure in name resolution",
 		"temporary failure resolving", "eai_again", "enotfound ", "no such host", "name or service not known", "unknownhostexception",
 		"failed to lookup address", "nodename nor servname", "dial udp", "dns error",
 	}
