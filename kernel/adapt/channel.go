@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 
 	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/kernel/domain"
 )
 
 // ChannelName is the name of the one channel that holds every adapter's tools.
-const ChannelName = "pae-tool"
+const ChannelName = domain.AdapterChannel
 
 // Channel offers each tool as a method that returns [Result.Value]. Its
 // arguments are an object, alone or as the one item of a script's argument

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/orbit/orbit/kernel/domain"
 	"github.com/orbit/orbit/kernel/graph"
@@ -45,7 +46,7 @@ func unitOf(spec Spec) domain.Unit {
 	switch {
 	case spec.inNode():
 		// A process has one environment, and a secret in it is not for the neighbours.
-		unit.Class = fmt.Sprintf("%q %q", spec.Command, spec.Env)
+		unit.Class = fmt.Sprintf("%q %q", spec.Command, slices.Sorted(slices.Values(spec.Env)))
 	case spec.Kind == Go:
 		unit.Fixed = domain.Host
 	case spec.Kind == MCP && spec.URL == "":

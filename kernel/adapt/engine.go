@@ -25,8 +25,8 @@ import (
 
 // Codes of the [*kernel.Error] that the engine returns, besides the kernel's own.
 const (
-	CodeUnavailable = "adapter_unavailable"  // the adapter cannot start, so nothing was sent
-	CodeNotAdmitted = "adapter_not_admitted" // the tier or the minimum fidelity rules the adapter out
+	CodeUnavailable = domain.CodeUnavailable // the adapter cannot start, so nothing was sent
+	CodeNotAdmitted = domain.CodeNotAdmitted // the tier or the minimum fidelity rules the adapter out
 	CodeDied        = "adapter_died"         // the process or connection ended during the call
 	CodeTimeout     = "adapter_timeout"      // the call outlasted its timeout
 	CodeToolFailed  = "tool_failed"          // the tool ran and reported a failure

@@ -54,9 +54,10 @@ process.execArgv.splice(process.execArgv.lastIndexOf("-e"));
  * Imports a file, a package's folder or a package, as seen from another file.
  * @param {string} specifier
  * @param {string} from
+ * @param {string} [instance] gives the importer a copy of its own
  * @returns {Promise<{exported: any, file: string}>}
  */
-async function importFrom(specifier, from) {
+async function importFrom(specifier, from, instance) {
   let file;
   try {
     file = createRequire(from).resolve(specifier);
@@ -64,7 +65,12 @@ async function importFrom(specifier, from) {
     // `require` cannot see a package that exports only for `import`.
     return { exported: await import(specifier), file: from };
   }
-  return { exported: await import(pathToFileURL(file).href), file };
+  const url = pathToFileURL(file);
+  if (instance) {
+    url.search = instance;
+    delete require.cache[file];
+  }
+  return { exported: await import(url.href), file };
 }
 
 /**
@@ -149,7 +155,7 @@ function bareContext(tools) {
  * @returns {Promise<Reply>}
  */
 async function load({ unit: name, kind, module: specifier, config }) {
-  const module = await importFrom(existsSync(specifier) ? resolve(specifier) : specifier, resolve("host.cjs"));
+  const module = await importFrom(existsSync(specifier) ? resolve(specifier) : specifier, resolve("host.cjs"), name);
   /** @type {Unit} */
   const unit = { tools: new Map(), config };
   if (kind === "cordis") await applyPlugin(module, unit);

@@ -48,8 +48,9 @@ type Spec struct {
 	Spec    string // the path or URL of an OpenAPI document
 	BaseURL string // replaces the document's server
 	Module  string // the path or package name of a JS module or Cordis plugin
-	// Env is added to a child's minimal environment.
-	Env map[string]string
+	// Env adds to a child's minimal environment: NAME passes a variable on, and
+	// NAME=value sets one.
+	Env []string
 	// Headers go with each HTTP request to the adapter's own origin.
 	Headers map[string]string
 	// Config reaches a JS module or Cordis plugin as JSON.

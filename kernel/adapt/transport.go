@@ -10,7 +10,7 @@ import (
 )
 
 // spawn starts an adapter's program.
-func (c *Config) spawn(argv []string, env map[string]string) (*child.Process, error) {
+func (c *Config) spawn(argv []string, env []string) (*child.Process, error) {
 	path, err := c.FindProgram(argv[0])
 	if err != nil {
 		return nil, err

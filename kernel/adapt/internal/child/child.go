@@ -29,8 +29,8 @@ type Command struct {
 	Path    string
 	Args    []string
 	Dir     string
-	Env     map[string]string // added to a minimal environment
-	MaxLine int               // in bytes
+	Env     []string // NAME or NAME=value, added to a minimal environment
+	MaxLine int      // in bytes
 }
 
 // A Process is a running program.
@@ -96,15 +96,14 @@ func (p *Process) closePipes() {
 const inherited = "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ TMPDIR SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS " +
 	"SYSTEMROOT SYSTEMDRIVE COMSPEC PATHEXT TEMP TMP USERPROFILE APPDATA LOCALAPPDATA PROGRAMFILES"
 
-func environment(extra map[string]string) []string {
+func environment(extra []string) []string {
 	env := []string{} // nil would mean everything
-	for name := range strings.FieldsSeq(inherited) {
-		if value, set := os.LookupEnv(name); set {
-			env = append(env, name+"="+value)
+	for _, entry := range append(strings.Fields(inherited), extra...) {
+		if strings.Contains(entry, "=") {
+			env = append(env, entry)
+		} else if value, set := os.LookupEnv(entry); set {
+			env = append(env, entry+"="+value)
 		}
-	}
-	for name, value := range extra {
-		env = append(env, name+"="+value)
 	}
 	return env
 }
