@@ -1,0 +1,175 @@
+package moa
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/internal/workspace"
+	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/state"
+)
+
+const (
+	quorum        = 2
+	excerptBudget = 64 << 10
+	maxDiff       = 12_000
+)
+
+// An entry is a candidate at work. Only its own goroutine touches it.
+type entry struct {
+	state.Candidate
+	session *roles.Session
+	// desk takes the candidate's workspace calls, which each drive makes anew.
+	desk    *kernel.Stream
+	failure *roles.Failure
+}
+
+func (j Job) fanOut(ctx context.Context, step *state.MoAStep) error {
+	wanted := slices.Concat(j.Current().Files, j.ChangedFiles[:min(len(j.ChangedFiles), 50)])
+	excerpts, err := workspace.Excerpts(ctx, j.Stream, workspace.ExcerptArgs{Files: wanted, Budget: excerptBudget})
+	if err != nil {
+		return err
+	}
+	task := prompts.Render("prompts/propose.md", map[string]any{"Run": j.Run, "Excerpts": excerpts})
+	var entries []*entry
+	for i, route := range j.MoAPolicy.Candidates {
+		e := &entry{Candidate: state.Candidate{Index: i + 1, Provider: route.Provider, Model: route.Model, OK: true}}
+		e.desk = j.Gateway.Stream(fmt.Sprintf("%s/%s/%d", j.Stream.Name(), step.StepID, e.Index))
+		name := fmt.Sprintf("%s/%s/%d", roles.Candidate, step.StepID, e.Index)
+		if e.session, err = j.open(name, roles.Candidate, route, task, func(string) *roles.Rejection { return nil }); err != nil {
+			return err
+		}
+		entries = append(entries, e)
+	}
+
+	err = each(entries, func(e *entry) error { return e.propose(ctx, step.StepID, excerpts) })
+	if first := usable(entries); err == nil && j.MoAPolicy.PeerCritique && len(first) >= quorum {
+		err = each(entries, func(e *entry) error {
+			peers := slices.DeleteFunc(slices.Clone(first), func(c state.Candidate) bool { return c.Index == e.Index })
+			return e.propose(ctx, step.StepID, excerpts, prompts.Render("prompts/critique.md", peers))
+		})
+	}
+	if err == nil && len(usable(entries)) >= quorum && len(j.Current().Checks) > 0 {
+		err = each(entries, func(e *entry) error { return j.try(ctx, e) })
+	}
+	if err != nil {
+		return err
+	}
+	return conclude(step, entries)
+}
+
+// each works on the candidates that are still in the running, in parallel.
+func each(entries []*entry, work func(*entry) error) error {
+	var group sync.WaitGroup
+	errs := make([]error, len(entries))
+	for i, e := range entries {
+		if e.OK {
+			group.Go(func() { errs[i] = work(e) })
+		}
+	}
+	group.Wait()
+	// The gateway's own errors outrank recorded ones, since nothing can follow them.
+	for _, err := range errs {
+		_, failure := errors.AsType[*roles.Failure](err)
+		if _, recorded := errors.AsType[*kernel.Error](err); err != nil && !failure && !recorded {
+			return err
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func usable(entries []*entry) []state.Candidate {
+	var candidates []state.Candidate
+	for _, e := range entries {
+		if e.OK {
+			candidates = append(candidates, e.Candidate)
+		}
+	}
+	return candidates
+}
+
+// propose gets the candidate's answer and has the workspace validate and keep it.
+func (e *entry) propose(ctx context.Context, step string, seen []workspace.Excerpt, messages ...string) error {
+	outcome, err := e.session.Run(ctx, messages...)
+	if err != nil {
+		return err
+	}
+	if e.Usage = new(e.session.Spent); errors.As(outcome.Err(), &e.failure) {
+		if !e.failure.Spoilt && !strings.HasPrefix(e.failure.Code, "ORBIT_PROVIDER_") && e.failure.Code != roles.CodeContextOverflow {
+			return e.failure // not this candidate's trouble, but the run's
+		}
+		e.withdraw("ORBIT_MOA_MODEL_INTERRUPTED: " + e.failure.Error())
+		return nil
+	}
+	e.Summary = text.Head(outcome.Answer, 2000)
+	changes, err := parse(outcome.Answer)
+	if err == nil {
+		err = checkSeen(changes, seen)
+	}
+	if err != nil {
+		e.withdraw(err.Error())
+		return nil
+	}
+	proposal, err := workspace.Propose(ctx, e.desk, workspace.ProposeArgs{Step: step, Candidate: e.Index, Changes: changes})
+	if e.Files, e.Diff = proposal.Files, text.Head(proposal.Diff, maxDiff); proposal.Refusal != "" {
+		e.withdraw(proposal.Refusal)
+	}
+	return err
+}
+
+// checkSeen refuses a whole file in place of one that the candidate saw only in
+// part, since the rest would be lost.
+func checkSeen(changes []workspace.FileChange, seen []workspace.Excerpt) error {
+	for _, change := range changes {
+		if change.Content != nil && slices.ContainsFunc(seen, func(x workspace.Excerpt) bool { return x.Partial && x.Path == change.Path }) {
+			return fmt.Errorf("it replaces all of %s, having seen only a part", change.Path)
+		}
+	}
+	return nil
+}
+
+func (e *entry) withdraw(why string) {
+	e.OK, e.Error, e.Files, e.Diff = false, text.Head(why, 500), []string{}, ""
+	if e.Summary == "" {
+		e.Summary = e.Error
+	}
+}
+
+func (j Job) try(ctx context.Context, e *entry) error {
+	args := workspace.TrialArgs{Step: j.Current().ID, Candidate: e.Index}
+	for _, check := range j.DueChecks() {
+		args.Checks = append(args.Checks, workspace.CheckSpec{Command: check.Command, Network: j.Online(check)})
+	}
+	results, err := workspace.Trial(ctx, e.desk, args)
+	for _, r := range results {
+		check := state.Check{Command: r.Command, Source: state.FromStep}
+		e.Checks = append(e.Checks, state.CheckResult{Check: check, ExitCode: r.ExitCode, Passed: r.Passed, Output: text.Tail(r.Output, 1500)})
+	}
+	return err
+}
+
+func conclude(step *state.MoAStep, entries []*entry) error {
+	*step = state.MoAStep{StepID: step.StepID, Phase: state.Judging, SuccessfulCandidates: len(usable(entries))}
+	var reasons []string
+	for _, e := range entries {
+		if step.Candidates = append(step.Candidates, e.Candidate); e.OK {
+			continue
+		}
+		// An empty balance or a bad key is worth a pause rather than a loop.
+		if f := e.failure; step.SuccessfulCandidates < quorum && f != nil && (f.Code == roles.CodeQuota || f.Code == roles.CodeAuth) {
+			return f
+		}
+		step.FailedCandidates++
+		reasons = append(reasons, fmt.Sprintf("candidate %d: %s", e.Index, e.Error))
+	}
+	if total(step); step.SuccessfulCandidates < quorum {
+		fail(step, codeQuorum, "%d usable proposals, and %d are needed; %s", step.SuccessfulCandidates, quorum, strings.Join(reasons, "; "))
+	}
+	return nil
+}

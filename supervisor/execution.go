@@ -1,0 +1,94 @@
+package supervisor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/state"
+)
+
+// Bounds of a StepResult in schema 3.
+const (
+	maxStepResults = 10
+	maxSummary     = 2000
+	maxResultFiles = 50
+	maxEvidence    = 8000
+)
+
+// Planned is the Commander's answer in PLAN.
+type Planned roles.Planned
+
+func (e Planned) apply(s *state.State) {
+	if s.Decisions++; e.Question != "" {
+		pause(s, state.Question, state.Planning, e.Question)
+		return
+	}
+	s.Plan = e.Plan
+	s.Plan.Summary = text.Head(s.Plan.Summary, 1000)
+	if s.LoopBudgetMode == state.AutomaticBudget {
+		s.Loop.Max = max(defaultLoops, len(s.Plan.Steps)+2)
+	}
+	if move(s, "planned"); s.ApprovePlan {
+		pause(s, state.Approval, state.Executing, CodeApproval+": the plan awaits your approval")
+	}
+}
+
+// Executed is a step that has run to its end. It costs one loop.
+type Executed state.Evidence
+
+func (e Executed) apply(s *state.State) {
+	s.Loop.Used++
+	s.InterruptionRetries, s.LastError = 0, nil
+	submit(s, state.Evidence(e))
+}
+
+// BrowserMissing is a step that needs a browser where there is none. The
+// Commander learns that for free; asking again costs a loop, so the run ends.
+type BrowserMissing struct{}
+
+func (BrowserMissing) apply(s *state.State) {
+	if s.BrowserMissed {
+		s.Loop.Used++
+	}
+	s.BrowserMissed = true
+	submit(s, state.Evidence{Problem: CodeNoBrowser + ": there is no Chromium on this machine, so no step can have the browser"})
+}
+
+// Mixed is the next phase of a Mixture of Agents.
+type Mixed state.MoAStep
+
+func (e Mixed) apply(s *state.State) {
+	if s.MoAStep = (*state.MoAStep)(&e); e.Phase == state.MoAFailed {
+		Executed{Problem: e.LastError}.apply(s)
+	}
+}
+
+// submit hands the current step over for review.
+func submit(s *state.State, evidence state.Evidence) {
+	evidence.Report = text.Head(evidence.Report, maxEvidence)
+	result := state.StepResult{
+		StepID: s.CurrentStep.ID, Attempt: s.CurrentStep.Attempt, Summary: text.Head(cmp.Or(evidence.Problem, evidence.Report), maxSummary),
+		ChangedFiles: append([]string{}, evidence.Files[:min(len(evidence.Files), maxResultFiles)]...), TestSummary: []string{},
+		Evidence: text.Tail(strings.Join(evidence.Actions, "\n"), maxEvidence),
+	}
+	s.StepResults = append(slices.DeleteFunc(s.StepResults, func(r state.StepResult) bool { return r.StepID == result.StepID }), result)
+	s.StepResults = s.StepResults[max(0, len(s.StepResults)-maxStepResults):]
+	s.Evidence, s.Commander.Summary = &evidence, result.Summary
+	s.Child = &state.Child{ID: s.Child.ID, Status: state.ChildCompleted}
+	outdateChecks(s)
+	move(s, "executed")
+}
+
+// Heard keeps the notes that reached the Executor, so that every role knows them.
+type Heard []roles.Note
+
+func (e Heard) apply(s *state.State) {
+	for _, note := range e {
+		if reply := (state.Reply{Text: note.Text}); !slices.Contains(s.Replies, reply) {
+			s.Replies = append(s.Replies, reply)
+		}
+	}
+}
