@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,9 @@ func needLevel(t testing.TB, levels ...Level) {
 		if got == level {
 			return
 		}
+	}
+	if runtime.GOOS != "linux" {
+		t.Skip("tests what only Linux confines")
 	}
 	testenv.Missing(t, "a sandbox of "+string(levels[0])+", but has "+detail)
 }

@@ -15,7 +15,8 @@ import (
 type cache struct {
 	name string // of Orbit's folder for it
 	dir  string // the user's
-	// variable moves the cache, unless redirect does.
+	// variable moves the cache, unless redirect does. With neither, a cache that
+	// cannot be overlaid is read-only.
 	variable string
 	redirect func(env *environ, own string)
 	// readOnlyWorks is set for a store of downloads that builds can use without
@@ -69,6 +70,10 @@ func buildCaches(env environ) []cache {
 			env.set("MAVEN_OPTS", strings.TrimSpace(env.get("MAVEN_OPTS")+" -Dmaven.repo.local="+filepath.Join(own, "repository")+
 				" -Dmaven.repo.local.tail="+filepath.Join(maven, "repository")))
 		}},
+		{name: "pnpm", dir: filepath.Join(inHome("XDG_DATA_HOME", ".local/share"), "pnpm", "store")},
+		{name: "yarn", dir: inHome("YARN_GLOBAL_FOLDER", ".yarn/berry"), variable: "YARN_GLOBAL_FOLDER", readOnlyWorks: true},
+		{name: "bun", dir: inHome("BUN_INSTALL_CACHE_DIR", ".bun/install/cache"), variable: "BUN_INSTALL_CACHE_DIR", readOnlyWorks: true},
+		{name: "nuget", dir: inHome("NUGET_PACKAGES", ".nuget/packages"), variable: "NUGET_PACKAGES", readOnlyWorks: true},
 	}
 	return slices.DeleteFunc(caches, func(c cache) bool { return !filepath.IsAbs(c.dir) })
 }
@@ -98,7 +103,7 @@ func (b *Box) redirectCaches(caches []cache, overlaid []string, own string) {
 		case c.readOnlyWorks && !b.policy.Network && exists(c.dir):
 		case c.redirect != nil:
 			c.redirect(&b.env, filepath.Join(own, c.name))
-		default:
+		case c.variable != "":
 			b.env.set(c.variable, filepath.Join(own, c.name))
 		}
 	}

@@ -34,7 +34,7 @@ func rerun(t *testing.T, attr *syscall.SysProcAttr, args ...string) {
 	must(t, err)
 	cmd := exec.Command(s.root+"/test", append(args, "-test.v")...)
 	// What these runs skip is skipped by design, so CI is not passed on.
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "GORACE=atexit_sleep_ms=0", outerNamespace + "=" + outer}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "GORACE=atexit_sleep_ms=0", outerNamespace + "=" + outer, rustupHome()}
 	cmd.Dir, cmd.SysProcAttr = "/", attr
 	out, err := cmd.CombinedOutput()
 	if t.Logf("%s", out); err != nil || !strings.Contains(string(out), "--- PASS") {
@@ -96,7 +96,8 @@ func TestAgainWithNamespacesDenied(t *testing.T) {
 	if _, err := Open(s.Policy); !errors.Is(err, ErrNoOverlay) {
 		t.Errorf("an overlay without namespaces: %v", err)
 	}
-	rerun(t, nil, "-test.skip=Again|Project|Output|Sentinel|Resolved")
+	// The Go project is left out: with no overlay it compiles the standard library.
+	rerun(t, nil, "-test.skip=Again|GoProject|Output|Sentinel|Resolved")
 }
 
 func needLandlock(t *testing.T, version int) {
@@ -117,6 +118,16 @@ func TestParentIsOutOfReach(t *testing.T) {
 	if _, err := fmt.Sscanf(box.ok("grep CapEff /proc/self/status"), "CapEff: %x", &held); err != nil || held&^rootKeeps != 0 {
 		t.Errorf("capabilities %x, %v", held, err)
 	}
+}
+
+func TestInheritedDescriptorsStayOutside(t *testing.T) {
+	file, err := os.Open(os.DevNull)
+	must(t, err)
+	defer file.Close()
+	leaked, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD, 100) // without close-on-exec
+	must(t, err)
+	defer unix.Close(leaked)
+	newSite(t).open().ok(fmt.Sprintf("test -e /proc/self/fd/1; test ! -e /proc/self/fd/%d", leaked))
 }
 
 func TestTempAndDevicesArePrivate(t *testing.T) {

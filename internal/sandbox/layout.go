@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -81,7 +82,7 @@ func (l *layout) addWritable(policy Policy) error {
 		}
 	}
 	if slices.Contains(l.writable, "/") {
-		return fmt.Errorf("sandbox: / cannot be the workspace or in sandbox.writable; name a folder, or pass --no-sandbox")
+		return errors.New("sandbox: / cannot be the workspace or in sandbox.writable; name a folder, or pass --no-sandbox")
 	}
 	return nil
 }

@@ -87,9 +87,14 @@ class Test(unittest.TestCase):
 	s.builds("python3 -m venv --without-pip .venv; .venv/bin/python -m compileall -q answer.py; .venv/bin/python -m unittest", "Ran 1 test")
 }
 
+// rustupHome keeps the toolchain within reach when HOME changes.
+func rustupHome() string {
+	return "RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
+}
+
 func TestRustProject(t *testing.T) {
 	s := project(t, "cargo")
-	s.Env = append(s.Env, "RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")))
+	s.Env = append(s.Env, rustupHome())
 	s.put("Cargo.toml", "[package]\nname = \"answer\"\nversion = \"1.0.0\"\nedition = \"2021\"\n")
 	s.put("src/lib.rs", "pub const ANSWER: u8 = 42;\n")
 	s.commitAll()

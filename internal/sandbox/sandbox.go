@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Level names the mechanism that confines a Box.
@@ -124,7 +125,9 @@ func Open(policy Policy) (*Box, error) {
 	var err error
 	switch {
 	case !policy.Disabled:
-		err = box.confine()
+		if err = box.confine(); err == nil {
+			reached.Store(&outcome{box.level, box.detail})
+		}
 	case policy.Overlay != "":
 		err = ErrNoOverlay
 	default:
@@ -136,17 +139,32 @@ func Open(policy Policy) (*Box, error) {
 	return box, nil
 }
 
-// Probe reports the level that Open reaches here, with a sentence for the user.
-// It opens a Box once, so callers that have one should ask it instead.
-func Probe() (level Level, detail string) { return probe() }
+type outcome struct {
+	level  Level
+	detail string
+}
 
-var probe = sync.OnceValues(func() (Level, string) {
+// reached is how the latest confined Box came out.
+var reached atomic.Pointer[outcome]
+
+// Probe reports the level that Open reaches here, with a sentence for the user.
+// Unless a Box has been opened already, the first call opens one to find out.
+func Probe() (level Level, detail string) {
+	if reached.Load() == nil {
+		if err := tryOpen(); err != nil {
+			return None, err.Error()
+		}
+	}
+	latest := reached.Load()
+	return latest.level, latest.detail
+}
+
+var tryOpen = sync.OnceValue(func() error {
 	box, err := Open(Policy{ReadOnly: true})
 	if err != nil {
-		return None, err.Error()
+		return err
 	}
-	defer box.Close()
-	return box.level, box.detail
+	return box.Close()
 })
 
 // Level reports how the Box is confined.
