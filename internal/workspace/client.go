@@ -51,7 +51,7 @@ type Changes struct {
 // RunChanges is what the whole run has changed so far.
 type RunChanges struct {
 	Files []string `json:"files,omitempty"`
-	// Tests lists the tests and runner files among them that the run did not create.
+	// Tests lists the runner files among them, and the tests that the run began with.
 	Tests []string `json:"tests,omitempty"`
 }
 

@@ -1,0 +1,201 @@
+package workspace
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/orbit/orbit/internal/sandbox"
+)
+
+var errNoStep = errors.New("no step has begun")
+
+func (w *Workspace) begin(args BeginArgs) (Begun, error) {
+	if args.Step == "" {
+		return Begun{}, errors.New("a step needs an id")
+	}
+	if args.Changes || w.store.Number() > 0 {
+		if err := w.quiesce(); err != nil {
+			return Begun{}, err
+		}
+	}
+	if err := w.ledger.append(event{Begin: &step{args, w.store.Number()}}); err != nil || !args.Changes {
+		return Begun{}, err
+	}
+	if w.warned {
+		return Begun{}, nil
+	}
+	w.warned = true
+	return Begun{Warnings: w.confinementWarnings()}, nil
+}
+
+// stepFor returns the step that owns what a call does, also without a Begin.
+func (w *Workspace) stepFor(name string) (string, error) {
+	if name = cmp.Or(name, w.ledger.current.Step, "checks"); w.ledger.step(name) != nil {
+		return name, nil
+	}
+	return name, w.ledger.append(event{Begin: &step{BeginArgs{Step: name}, w.store.Number()}})
+}
+
+func (w *Workspace) confinementWarnings() []string {
+	if w.config.Sandbox.Disabled {
+		return []string{"The sandbox is off (--no-sandbox): commands can do whatever you can."}
+	}
+	// A probe costs as much as the step's own sandbox, which is likely to be needed.
+	if box, err := w.shell(); err == nil && box.Level() == sandbox.Namespaces {
+		return nil
+	}
+	switch level, detail := sandbox.Probe(); level {
+	case sandbox.Namespaces:
+		return nil
+	case sandbox.None:
+		return []string{fmt.Sprintf("No sandbox works here (%s), so commands and checks are refused. --no-sandbox runs them unconfined.", detail)}
+	default:
+		return []string{fmt.Sprintf("Commands are confined by %s alone, which is weaker than namespaces (%s).", level, detail)}
+	}
+}
+
+func (w *Workspace) finish(args FinishArgs) (Changes, error) {
+	if w.store.Number() == 0 {
+		return Changes{}, nil // no step has been able to change anything
+	}
+	if err := w.quiesce(); err != nil {
+		return Changes{}, err
+	}
+	if _, err := w.enforce(args.Step); err != nil {
+		return Changes{}, err
+	}
+	history := w.history(nil)
+	trails := trailsOf(history, madeBy(args.Step))
+	diff, err := w.fairDiff(trails)
+	changes := Changes{Files: changedFiles(trails), Diff: diff, NotCovered: w.notCovered(args.Step, history), Run: w.runChanges()}
+	putBack := map[string]int{}
+	for _, r := range w.ledger.reversals {
+		if r.Step == args.Step {
+			maps.Copy(putBack, r.Paths)
+			changes.Displaced = cmp.Or(r.Displaced, changes.Displaced)
+		}
+	}
+	changes.PutBack = leaves(putBack)
+	return changes, err
+}
+
+// BeforeWrite admits a file tool's write to a path, relative to the workspace
+// and with its links resolved. The error is written for the model.
+func (w *Workspace) BeforeWrite(rel string) error {
+	rel = filepath.ToSlash(filepath.Clean(rel))
+	if !filepath.IsLocal(rel) {
+		return fmt.Errorf("%s is outside the workspace", rel)
+	}
+	return w.locked(func() error {
+		step := w.ledger.current.Step
+		if step == "" {
+			return errNoStep
+		}
+		// Covering comes first, since it may reveal that an ignored test exists.
+		if err := w.cover(rel); err != nil {
+			return err
+		}
+		if err := w.permit(step, rel); err != nil {
+			return err
+		}
+		err := w.store.Sync()
+		if err == nil {
+			w.passed = passedChecks{}
+			w.writing[rel], err = w.ledger.start(step, rel)
+		}
+		return err
+	})
+}
+
+// AfterWrite records the outcome of a write that BeforeWrite admitted, failed or
+// not. Without it, whatever happens to the path until the step ends is the run's.
+func (w *Workspace) AfterWrite(rel string) error {
+	rel = filepath.ToSlash(filepath.Clean(rel))
+	return w.locked(func() error { return w.cover(rel) })
+}
+
+// cover ends any writes to these paths and records their state.
+func (w *Workspace) cover(names ...string) error {
+	for _, name := range names {
+		if s := w.writing[name]; s != nil {
+			delete(w.writing, name)
+			if err := w.ledger.end(s); err != nil {
+				return err
+			}
+		}
+	}
+	return w.store.Cover(w.ledger.owner, names...)
+}
+
+// Shell returns the current step's sandbox, which ends with the step.
+func (w *Workspace) Shell() (*sandbox.Box, error) {
+	return holding(w, func() (*sandbox.Box, error) {
+		box, err := w.shell()
+		if err == nil {
+			err = w.store.Sync()
+		}
+		return box, err
+	})
+}
+
+func (w *Workspace) shell() (_ *sandbox.Box, err error) {
+	step := w.ledger.current
+	switch {
+	case w.box != nil:
+		return w.box, nil
+	case step.Step == "":
+		return nil, errNoStep
+	case !w.walked:
+		if err := w.settle(); err != nil {
+			return nil, err
+		}
+	}
+	w.boxPolicy = w.policy(w.config.Root, step.Network)
+	w.boxPolicy.ReadOnly = w.boxPolicy.ReadOnly || !step.Changes
+	w.box, err = sandbox.Open(w.boxPolicy)
+	return w.box, err
+}
+
+// policy returns the sandbox policy for the tree, or a copy of it, at root.
+func (w *Workspace) policy(root string, network bool) sandbox.Policy {
+	policy, marks := w.config.Sandbox, w.store.Landmarks()
+	policy.Workspace, policy.Network = root, policy.Network || network
+	policy.Protected = slices.Clone(policy.Protected)
+	for _, name := range slices.Concat(marks.Repositories, marks.Noticed) {
+		policy.Protected = append(policy.Protected, filepath.Join(root, filepath.FromSlash(name)))
+	}
+	return policy
+}
+
+// CommandStarted opens a span in which every change is the current step's. done
+// ends it, and returns anything that the model should be told.
+func (w *Workspace) CommandStarted() (done func() (notice string)) {
+	verify := watch(nil, sandbox.Policy{})
+	running, err := holding(w, func() (*span, error) {
+		w.passed, verify = passedChecks{}, watch(w.box, w.boxPolicy)
+		return w.ledger.start(w.ledger.current.Step)
+	})
+	return func() string {
+		notice := verify()
+		if err == nil {
+			err = w.locked(func() error { return w.ledger.end(running) })
+		}
+		if err != nil {
+			notice += fmt.Sprintf(" Orbit may be unable to undo this command: %v", err)
+		}
+		return strings.TrimSpace(notice)
+	}
+}
+
+// watch guards, over one command, what Landlock alone leaves writable.
+func watch(box *sandbox.Box, policy sandbox.Policy) (verify func() string) {
+	if box == nil || box.Level() != sandbox.Landlock {
+		return func() string { return "" }
+	}
+	return sandbox.Watch(policy).Verify
+}
