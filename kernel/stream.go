@@ -23,6 +23,9 @@ type Stream struct {
 // Name is the name that the stream's records carry.
 func (s *Stream) Name() string { return s.name }
 
+// Next is the index of the stream's next call.
+func (s *Stream) Next() int { return s.next }
+
 // Past returns the stream's records from earlier windows, from which a program
 // can rebuild what it knew.
 func (s *Stream) Past() []*Record { return s.records[:s.past] }
