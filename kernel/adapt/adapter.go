@@ -28,21 +28,43 @@ type adapter struct {
 	engine  *Engine
 	spec    Spec
 	surface atomic.Pointer[surface] // set by the first start that succeeds
+	failure atomic.Pointer[error]   // why the first listing found no tools
+	breaker *kernel.Breaker
 	guard   gate
 	peer    peer // guarded by guard
 }
 
 func newAdapter(e *Engine, spec Spec) *adapter {
-	return &adapter{engine: e, spec: spec, guard: newGate()}
+	breaker := kernel.NewBreaker(e.config.Tier.TripFailures, e.config.Tier.Cooldown)
+	return &adapter{engine: e, spec: spec, breaker: breaker, guard: newGate()}
 }
 
 // admitted says why the adapter must not run at all, if so.
 func (a *adapter) admitted() error {
+	switch tier := a.engine.config.Tier; {
+	case tier.MaxIsolation > 0 && a.spec.isolation() > tier.MaxIsolation:
+		return kernel.Errorf(CodeNotAdmitted, "adapter %s runs outside this process, which the %s tier forbids", a.spec.Name, tier.Name)
+	case tier.NoAdapters:
+		return kernel.Errorf(CodeNotAdmitted, "adapter %s cannot run, as the %s tier allows no adapters", a.spec.Name, tier.Name)
+	}
 	if offered, note := a.spec.fidelity(); offered.rank() < a.spec.MinFidelity.rank() {
 		return kernel.Errorf(CodeNotAdmitted, "adapter %s has %s fidelity (%s), but minFidelity demands %s",
 			a.spec.Name, offered, note, a.spec.MinFidelity)
 	}
 	return nil
+}
+
+// list is discover with a memory for failure, so that an adapter which hangs
+// at its start delays only the first listing. A call still tries again.
+func (a *adapter) list(ctx context.Context) (*surface, error) {
+	if failure := a.failure.Load(); failure != nil && a.surface.Load() == nil {
+		return nil, *failure
+	}
+	found, err := a.discover(ctx)
+	if err != nil && ctx.Err() == nil {
+		a.failure.Store(&err)
+	}
+	return found, err
 }
 
 // discover returns the adapter's tools, and starts it if they are not known.
@@ -78,18 +100,25 @@ func (a *adapter) protected(ctx context.Context, work func() error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	err := work()
-	if err == nil {
-		return nil
+	entered := a.breaker.Enter()
+	if entered == kernel.Tripped {
+		return kernel.Errorf(kernel.CodeTripped, "adapter %s has failed too often in a row; one call is let through every %v",
+			a.spec.Name, a.engine.config.Tier.Cooldown)
 	}
-	if ctx.Err() != nil {
+	err := work()
+	if err != nil && ctx.Err() != nil {
+		a.breaker.Leave(entered, context.Canceled)
 		return context.Cause(ctx)
 	}
-	failure, coded := errors.AsType[*kernel.Error](err)
-	if !coded {
-		failure = kernel.Errorf(CodeDied, "adapter %s failed during the call, whose effect is unknown; the next call tries it afresh: %v", a.spec.Name, err)
+	verdict := err
+	switch failure, coded := errors.AsType[*kernel.Error](err); {
+	case err != nil && !coded:
+		err = kernel.Errorf(CodeDied, "adapter %s failed during the call, whose effect is unknown; the next call tries it afresh: %v", a.spec.Name, err)
+	case coded && failure.Code == CodeUnavailable:
+		verdict = errors.New(failure.Message) // the breaker would take a coded error for an answer
 	}
-	return failure
+	a.breaker.Leave(entered, verdict)
+	return err
 }
 
 func (a *adapter) attempt(ctx context.Context, t *tool, args json.RawMessage) (Result, error) {
@@ -101,7 +130,7 @@ func (a *adapter) attempt(ctx context.Context, t *tool, args json.RawMessage) (R
 	defer cancel()
 	result, err := p.call(limited, t.remote, args)
 	if err != nil && limited.Err() != nil {
-		err = kernel.Errorf(CodeTimeout, "%s did not finish within %v, and its effect is unknown; raise the adapter's timeoutMs if it needs longer", t.Name, a.spec.timeout())
+		err = kernel.Errorf(kernel.CodeTimeout, "%s did not finish within %v, and its effect is unknown; raise the adapter's timeoutMs if it needs longer", t.Name, a.spec.timeout())
 	}
 	return result, err
 }

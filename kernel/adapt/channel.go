@@ -19,8 +19,9 @@ func (e *Engine) Channel() kernel.Channel {
 	for _, a := range e.Adapters(e.life) {
 		for _, t := range a.Tools {
 			channel.Methods[t.Name] = kernel.Method{
-				Effect: kernel.AtMostOnce,
-				Writes: t.Writes,
+				Effect:  kernel.AtMostOnce,
+				Writes:  t.Writes,
+				Timeout: e.adapters[a.Name].spec.Timeout,
 				Admit: func(request kernel.Request) error {
 					_, _, _, err := e.admit(e.life, t.Name, soleArgument(request.Args))
 					return err

@@ -28,7 +28,6 @@ const (
 	CodeUnavailable = domain.CodeUnavailable // the adapter cannot start, so nothing was sent
 	CodeNotAdmitted = domain.CodeNotAdmitted // the tier or the minimum fidelity rules the adapter out
 	CodeDied        = "adapter_died"         // the process or connection ended during the call
-	CodeTimeout     = "adapter_timeout"      // the call outlasted its timeout
 	CodeToolFailed  = "tool_failed"          // the tool ran and reported a failure
 	CodeTooLarge    = "too_large"            // the result is over the limit
 )
@@ -40,6 +39,8 @@ type Config struct {
 	FindProgram func(name string) (string, error)
 	// Dir is where children start, and what relative paths are relative to.
 	Dir string
+	// Tier says which adapters may run, and when one trips. The default is standard.
+	Tier kernel.Tier
 	// StartTimeout bounds each start of an adapter. The default is 30 seconds.
 	StartTimeout time.Duration
 	// Graph says what depends on the adapters, which decides who shares a
@@ -66,6 +67,9 @@ type Engine struct {
 func New(config Config) (*Engine, error) {
 	if config.FindProgram == nil {
 		config.FindProgram = exec.LookPath
+	}
+	if config.Tier.Name == "" {
+		config.Tier = kernel.Standard()
 	}
 	config.StartTimeout = cmp.Or(config.StartTimeout, 30*time.Second)
 	e := &Engine{config: config, adapters: map[string]*adapter{}, places: map[string]*place{}}
@@ -97,8 +101,8 @@ type Adapter struct {
 	Err error
 }
 
-// Adapters lists the adapters by name. It starts, in parallel, those whose tools
-// it does not know yet. An adapter's tools stay as its first start found them.
+// Adapters lists the adapters by name. It starts, in parallel, those not tried
+// yet. An adapter's tools stay as its first successful start found them.
 func (e *Engine) Adapters(ctx context.Context) []Adapter {
 	plan := e.Plan()
 	listed := make([]Adapter, len(e.adapters))
@@ -109,7 +113,7 @@ func (e *Engine) Adapters(ctx context.Context) []Adapter {
 		entry.Fidelity, entry.Note = a.spec.fidelity()
 		starts.Go(func() {
 			var found *surface
-			if found, entry.Err = a.discover(ctx); entry.Err == nil {
+			if found, entry.Err = a.list(ctx); entry.Err == nil {
 				entry.Tools, entry.Warnings = slices.Clone(found.tools), slices.Clone(found.warnings)
 			}
 		})
@@ -147,7 +151,8 @@ func (e *Engine) admit(ctx context.Context, name string, args json.RawMessage) (
 	return a, t, args, err
 }
 
-// Close ends every child process and connection, and fails the calls in progress.
+// Close ends every child process and connection, which fails the calls that
+// they were serving.
 func (e *Engine) Close() error {
 	e.end()
 	var stops sync.WaitGroup

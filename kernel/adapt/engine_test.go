@@ -61,7 +61,7 @@ func TestFuncFailures(t *testing.T) {
 	e.Close()
 	fails(t, e, "go__fail", "", CodeUnavailable, "closed")
 	spec.Timeout = time.Millisecond
-	fails(t, with(t, spec), "go__wait", "", CodeTimeout, "timeoutMs")
+	fails(t, with(t, spec), "go__wait", "", kernel.CodeTimeout, "timeoutMs")
 }
 
 func TestArgumentsAreChecked(t *testing.T) {
@@ -85,7 +85,7 @@ func TestArgumentsAreChecked(t *testing.T) {
 
 func TestASchemaThatCannotBeCheckedEarnsAWarning(t *testing.T) {
 	for _, schema := range []string{
-		`{"$ref":"#"}`, `{"$ref":"other.json"}`, `[]`, `{"required":true}`,
+		`{"$ref":"#"}`, `{"$Ref":"#"}`, `{"$ref":"other.json"}`, `[]`, `{"required":true}`,
 		`{"properties":{"a":{"$ref":"#/$defs/a"}},"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/a"}]}}}`,
 	} {
 		e := with(t, native(echo("echo", schema)))

@@ -1,13 +1,11 @@
 package adapt
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"sync/atomic"
 
@@ -67,8 +65,7 @@ func dialMCP(ctx context.Context, config *Config, spec Spec, version string) (_ 
 		if p.process, err = config.spawn(spec.Command, spec.Env); err != nil {
 			return nil, err
 		}
-		pipe := &messagePipe{Process: p.process}
-		transport = &mcp.IOTransport{Reader: pipe, Writer: pipe, MaxLineLength: -1}
+		transport = &stdio{process: p.process}
 	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "orbit", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	if p.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
@@ -173,30 +170,4 @@ func (r *Result) describe(block mcp.Content) string {
 		}
 	}
 	return "[content that is neither text nor a supported image]"
-}
-
-// A messagePipe passes on only the lines that are JSON-RPC messages. Many
-// servers also log to standard output, on which the SDK would hang up.
-type messagePipe struct {
-	*child.Process
-	unread bytes.Buffer
-}
-
-func (m *messagePipe) Read(into []byte) (int, error) {
-	for m.unread.Len() == 0 {
-		line, err := m.ReadLine()
-		if err != nil {
-			return 0, io.EOF
-		}
-		if line = bytes.TrimSpace(line); bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
-			m.unread.Write(line)
-			m.unread.WriteByte('\n')
-		}
-	}
-	return m.unread.Read(into)
-}
-
-func (m *messagePipe) Close() error {
-	m.Stop()
-	return nil
 }

@@ -34,9 +34,9 @@ func TestATimeoutKillsOnlyAStuckServer(t *testing.T) {
 	spec.Timeout = time.Second
 	e := with(t, spec)
 	first := succeeds(t, e, "mcp__process_id", "").Text
-	fails(t, e, "mcp__shout", `{"word":"wait"}`, CodeTimeout, "")
+	fails(t, e, "mcp__shout", `{"word":"wait"}`, kernel.CodeTimeout, "")
 	returns(t, e, "mcp__process_id", "", first)
-	fails(t, e, "mcp__shout", `{"word":"spin"}`, CodeTimeout, "")
+	fails(t, e, "mcp__shout", `{"word":"spin"}`, kernel.CodeTimeout, "")
 	if succeeds(t, e, "mcp__process_id", "").Text == first {
 		t.Error("the stuck server was kept")
 	}
@@ -55,7 +55,7 @@ func TestAServerThatStopsReadingCannotBlockACall(t *testing.T) {
 	}()
 	time.Sleep(200 * time.Millisecond)
 	_, _ = e.Call(t.Context(), "mcp__shout", []byte(`{"word":"`+strings.Repeat("a", 1<<20)+`"}`))
-	isError(t, <-stuck, CodeTimeout, "")
+	isError(t, <-stuck, kernel.CodeTimeout, "")
 	returns(t, e, "mcp__shout", `{"word":"free"}`, "FREE")
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/orbit/orbit/internal/testenv"
 	"github.com/orbit/orbit/kernel"
 )
 
@@ -37,10 +38,11 @@ func TestJSModule(t *testing.T) {
 	returns(t, e, "js__count", "", "1")
 }
 
-func TestCommonJSModule(t *testing.T) {
+func TestAdaptersOfOneCommonJSModuleShareNoState(t *testing.T) {
+	testenv.Need(t, "node")
 	module := tempFile(t, "a b#.cjs", "\ufefflet n = 0;\r\nmodule.exports = { next: () => ++n };\r\n")
 	e := open(t, Config{Dir: filepath.Dir(module), Specs: []Spec{
-		{Name: "a", Kind: JS, Module: filepath.Base(module)}, {Name: "b", Kind: JS, Module: module}, unit(t, "c"),
+		{Name: "a", Kind: JS, Module: filepath.Base(module)}, {Name: "b", Kind: JS, Module: module},
 	}})
 	returns(t, e, "a__next", "", "1")
 	returns(t, e, "b__next", "", "1")
@@ -93,9 +95,9 @@ func TestATimeoutKillsOnlyAStuckModule(t *testing.T) {
 	spec.Timeout = time.Second
 	e := with(t, spec)
 	returns(t, e, "js__count", "", "1")
-	fails(t, e, "js__wait", "", CodeTimeout, "1s")
+	fails(t, e, "js__wait", "", kernel.CodeTimeout, "1s")
 	returns(t, e, "js__wasAborted", "", "true")
-	fails(t, e, "js__spin", "", CodeTimeout, "1s")
+	fails(t, e, "js__spin", "", kernel.CodeTimeout, "1s")
 	returns(t, e, "js__count", "", "1")
 }
 

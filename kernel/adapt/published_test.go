@@ -90,6 +90,8 @@ func TestPublishedCordisPlugin(t *testing.T) {
 	spec := Spec{Name: "dsh", Kind: Cordis, Module: "@deepseek-ai/dsh-mcp-client", Config: map[string]any{
 		"transport": "stdio", "serverName": "all", "command": "node", "args": []string{installed(t, everything), "stdio"},
 	}}
+	// The plugin needs Promise.withResolvers, which Node has only from version 22.
+	spec.Command = []string{"node", "--require", script(t, "resolvers.cjs")}
 	invalid := spec
 	invalid.Name, invalid.Config = "invalid", map[string]any{"transport": "pigeon"}
 	e := open(t, Config{Specs: []Spec{spec, invalid}, Dir: installed(t, "..")})

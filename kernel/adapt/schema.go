@@ -41,24 +41,40 @@ func compileSchema(raw json.RawMessage) (json.RawMessage, *jsonschema.Resolved, 
 	}
 	// Decoded JSON always encodes.
 	offered, _ := json.Marshal(root)
+	resolved, err := validatorFor(offered)
+	return offered, resolved, err
+}
 
-	// The validator knows two drafts, and the seventh is the nearer to the older ones.
-	if dialect, _ := root["$schema"].(string); strings.Contains(dialect, "/draft-0") {
-		root["$schema"] = "http://json-schema.org/draft-07/schema#"
-	} else {
-		delete(root, "$schema")
+func validatorFor(offered json.RawMessage) (*jsonschema.Resolved, error) {
+	var schema, prepared jsonschema.Schema
+	if err := json.Unmarshal(offered, &schema); err != nil {
+		return nil, err
+	}
+	// The walk must see the keywords as the validator reads them, which is in any case.
+	var root map[string]any
+	if err := recode(&schema, &root); err != nil {
+		return nil, err
 	}
 	delete(root, "$id")
 	if err := (&schemaWalk{root: root, finished: map[string]bool{}}).prepare(root); err != nil {
-		return offered, nil, err
+		return nil, err
 	}
-	prepared, _ := json.Marshal(root)
-	var schema jsonschema.Schema
-	if err := json.Unmarshal(prepared, &schema); err != nil {
-		return offered, nil, err
+	if err := recode(root, &prepared); err != nil {
+		return nil, err
 	}
-	resolved, err := schema.Resolve(nil)
-	return offered, resolved, err
+	// The validator knows two drafts, and the seventh is the nearer to the older ones.
+	if prepared.Schema = ""; strings.Contains(schema.Schema, "/draft-0") {
+		prepared.Schema = "http://json-schema.org/draft-07/schema#"
+	}
+	return prepared.Resolve(nil)
+}
+
+func recode(from, to any) error {
+	encoded, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, to)
 }
 
 // A schemaWalk makes a stranger's schema safe for the validator.

@@ -70,6 +70,14 @@ func (s Spec) timeout() time.Duration { return cmp.Or(s.Timeout, time.Minute) }
 
 func (s Spec) inNode() bool { return s.Kind == JS || s.Kind == Cordis }
 
+// isolation is the adapter's level in the terms of a pact.
+func (s Spec) isolation() int {
+	if s.Kind == Go {
+		return 0
+	}
+	return 2
+}
+
 func (s Spec) fidelity() (Fidelity, string) {
 	switch {
 	case s.Fidelity != "":

@@ -3,8 +3,6 @@ package adapt
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/kernel"
 )
 
 const (
@@ -78,7 +77,7 @@ func newSurface(adapter string, c catalog) (*surface, error) {
 		t.Name, t.Description, t.Writes = adapter+separator+plain, text.Head(o.Description, maxDescription), !o.ReadOnly
 		// The suffix depends on the tool alone, so the order of offers renames nothing.
 		if len(t.Name) > maxToolName || plain != o.Name && claims[plain] > 1 {
-			suffix := "_" + digest([]byte(o.Name))[:8]
+			suffix := "_" + kernel.Digest(o.Name)[:8]
 			t.Name = t.Name[:min(len(t.Name), maxToolName-len(suffix))] + suffix
 		}
 		if o.Name == "" || s.byName[t.Name] != nil {
@@ -105,24 +104,17 @@ func functionName(name string) string {
 	}, name)
 }
 
-// Hash identifies what the adapters offer: names, kinds, domains, fidelities,
-// descriptions, schemas and which tools write. No path, address or secret
-// enters it. It starts adapters as [Engine.Adapters] does, and is "" without any.
+// Hash identifies what the adapters offer, for [kernel.Fingerprint]: names,
+// kinds, fidelities, descriptions, schemas and which tools write. Nothing of a
+// spec's paths, addresses or secrets enters it. It starts adapters as
+// [Engine.Adapters] does, and is "" without any.
 func (e *Engine) Hash(ctx context.Context) string {
-	var offered []byte
+	var offered []any
 	for _, a := range e.Adapters(ctx) {
-		offered = fmt.Appendf(offered, "%q %q %q %q\n", a.Name, a.Kind, a.Domain, a.Fidelity)
-		for _, t := range a.Tools {
-			offered = fmt.Appendf(offered, "\t%q %q %s %t\n", t.Name, t.Description, t.Schema, t.Writes)
-		}
+		offered = append(offered, a.Name, a.Kind, a.Fidelity, a.Tools)
 	}
 	if offered == nil {
 		return ""
 	}
-	return digest(offered)
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
+	return kernel.Digest(offered)
 }

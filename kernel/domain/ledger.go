@@ -11,7 +11,7 @@ import (
 	"github.com/orbit/orbit/kernel"
 )
 
-// The channels whose methods named <adapter>__<tool> are hops.
+// The channels that carry hops.
 const (
 	AdapterChannel = "pae-tool" // what scripts call
 	ToolChannel    = "tools"    // what models call
@@ -36,7 +36,7 @@ const (
 
 // A Transaction is one hop into a domain.
 type Transaction struct {
-	ID     string `json:"id"` // dtx:<line of the journal on which it opens>
+	ID     string `json:"id"` // dtx:<number of the record that opens it>
 	Stream string `json:"stream"`
 	// Source is the caller: the stream's name up to its first slash.
 	Source string `json:"source"`
@@ -61,8 +61,8 @@ func ReadLedger(records []*kernel.Record, plan Plan) Ledger {
 	var ledger Ledger
 	opened := map[call]int{}
 	for _, record := range records {
-		unit, tool, isHop := strings.Cut(record.Method, "__")
-		if !isHop || record.Channel != AdapterChannel && record.Channel != ToolChannel {
+		unit, tool, isHop := strings.Cut(toolName(record), "__")
+		if !isHop {
 			continue
 		}
 		key := call{record.Stream, record.Index}
@@ -84,30 +84,58 @@ func ReadLedger(records []*kernel.Record, plan Plan) Ledger {
 	return ledger
 }
 
-func (t *Transaction) settle(record *kernel.Record) {
-	t.Millis = record.Millis
-	if record.Error != nil {
-		t.Code = record.Error.Code
+// toolName is the record's method, or the "tool" in its arguments where one
+// method of the models' channel serves many tools. It is "" on other channels.
+func toolName(record *kernel.Record) string {
+	switch record.Channel {
+	case AdapterChannel:
+		return record.Method
+	case ToolChannel:
+		var args struct{ Tool string }
+		_ = json.Unmarshal(record.Args, &args) // other shapes name no tool
+		return cmp.Or(args.Tool, record.Method)
 	}
-	unsent := []string{kernel.CodeBadArguments, kernel.CodeNoMethod, CodeUnavailable, CodeNotAdmitted}
+	return ""
+}
+
+func (t *Transaction) settle(record *kernel.Record) {
+	t.Millis, t.Code = record.Millis, failureCode(record)
+	unsent := []string{kernel.CodeBadArguments, kernel.CodeNoMethod, kernel.CodeDenied, kernel.CodeTripped, CodeUnavailable, CodeNotAdmitted}
 	switch {
+	case t.Code == "":
+		t.State = Settled
 	case t.Code == kernel.CodeInterrupted:
 		t.State = Orphan
 	case record.Type == kernel.Refusal || slices.Contains(unsent, t.Code):
 		t.State = Refused
-	case record.Error != nil || record.Channel == ToolChannel && reportsError(record.Result):
-		t.State = Failed
 	default:
-		t.State = Settled
+		t.State = Failed
 	}
 }
 
-// reportsError reads the flag with which a model's tool returns a failure as text.
-func reportsError(result json.RawMessage) bool {
-	var flags struct {
+// failureCode is "" for a success. A model gets a failure as a flagged result,
+// with the text "Error: <code>: <message>" if it came from the engine.
+func failureCode(record *kernel.Record) string {
+	if record.Error != nil {
+		return record.Error.Code
+	}
+	var result struct {
+		Text    string
 		IsError bool `json:"is_error"`
 	}
-	return json.Unmarshal(result, &flags) == nil && flags.IsError
+	if record.Channel != ToolChannel || json.Unmarshal(record.Result, &result) != nil || !result.IsError {
+		return ""
+	}
+	message, isError := strings.CutPrefix(result.Text, "Error: ")
+	code, _, _ := strings.Cut(message, ": ")
+	switch {
+	case !isError:
+		return kernel.CodeFailed
+	case code == "" || strings.Contains(code, " "):
+		// Every error of the engine has a code, so the channel itself turned the call away.
+		return kernel.CodeDenied
+	}
+	return code
 }
 
 // An Account totals the transactions from one source to one target.

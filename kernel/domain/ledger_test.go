@@ -75,3 +75,20 @@ func TestLedgerIsUnbalanced(t *testing.T) {
 		t.Errorf("another plan: %+v", foreign)
 	}
 }
+
+func TestLedgerReadsCallsThatShareOneMethod(t *testing.T) {
+	for result, want := range map[string]State{
+		`{"text":"Error: only its text"}`:                                       Settled,
+		`{"text":"Error: adapter_died: it exited","is_error":true}`:             Failed,
+		`{"text":"Error: bad_arguments: word: not a string","is_error":true}`:   Refused,
+		`{"text":"Error: a__f is not granted. You have: read","is_error":true}`: Refused,
+	} {
+		intent := kernel.Record{Seq: 4, Type: kernel.Intent, Stream: "executor/1", Channel: ToolChannel, Method: "other", Args: []byte(`{"tool":"a__f"}`)}
+		outcome := intent
+		outcome.Type, outcome.Result = kernel.Outcome, []byte(result)
+		ledger := ReadLedger([]*kernel.Record{&intent, &outcome}, twoDomains)
+		if len(ledger) != 1 || ledger[0].State != want || ledger[0].ID != "dtx:4" || ledger[0].Target != "iso:a" {
+			t.Errorf("%s: got %+v, want %s", result, ledger, want)
+		}
+	}
+}

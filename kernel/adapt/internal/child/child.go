@@ -108,7 +108,7 @@ func environment(extra []string) []string {
 	return env
 }
 
-// Write writes to the program's standard input.
+// Write writes to the program's standard input. Concurrent writes do not mix.
 func (p *Process) Write(data []byte) (int, error) { return p.stdin.Write(data) }
 
 // ReadLine returns the next line of output, which is valid until the next call.
