@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/orbit/orbit/internal/sandbox"
@@ -50,13 +51,13 @@ func (s *shell) job(id string) (*command, error) {
 	if n, err := strconv.Atoi(id); err == nil && n >= 1 && n <= len(s.jobs) {
 		return s.jobs[n-1], nil
 	}
-	known := ""
+	var known strings.Builder
 	for i, job := range s.jobs {
 		if job.running() {
-			known += fmt.Sprintf("\njob %d is running: %s", i+1, text.Line(job.script, summaryWidth))
+			fmt.Fprintf(&known, "\njob %d is running: %s", i+1, text.Line(job.script, summaryWidth))
 		}
 	}
-	return nil, fmt.Errorf("there is no job %q; jobs come from bash with run_in_background, and end with their step or an interruption%s", text.Line(id, nameWidth), known)
+	return nil, fmt.Errorf("there is no job %q; jobs come from bash with run_in_background, and end with their step or an interruption%s", text.Line(id, nameWidth), known.String())
 }
 
 func (s *shell) close() {
