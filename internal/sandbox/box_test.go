@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,13 +28,16 @@ func newSite(t testing.TB) *site { return newSiteIn(t, "/var/tmp") }
 func newSiteIn(t testing.TB, parent string) *site {
 	t.Helper()
 	root, err := os.MkdirTemp(parent, "orbit-test-")
+	if err != nil { // as when Orbit runs these tests
+		root, err = os.MkdirTemp("", "orbit-test-")
+	}
 	must(t, err)
 	t.Cleanup(func() { must(t, RemoveScratch(root)) })
 	root = resolve(root)
 	s := &site{TB: t, root: root, home: filepath.Join(root, "home")}
 	s.Policy = Policy{
 		Workspace: filepath.Join(root, "ws"), CacheDir: filepath.Join(root, "cache"),
-		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "ROOT=" + root, "LC_ALL=C"},
+		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.home, "ROOT=" + root, "LC_ALL=C", "GORACE=atexit_sleep_ms=0"},
 	}
 	must(t, os.Mkdir(s.Workspace, 0o755))
 	must(t, os.Mkdir(s.home, 0o755))
@@ -51,10 +55,8 @@ func must(t testing.TB, err error) {
 func needLevel(t testing.TB, levels ...Level) {
 	t.Helper()
 	got, detail := Probe()
-	for _, level := range levels {
-		if got == level {
-			return
-		}
+	if slices.Contains(levels, got) {
+		return
 	}
 	if runtime.GOOS != "linux" {
 		t.Skip("tests what only Linux confines")

@@ -60,7 +60,7 @@ func isNested() bool {
 func TestAgainAsAnOrdinaryUser(t *testing.T) {
 	needLevel(t, Namespaces)
 	if os.Geteuid() != 0 {
-		return // the other tests are that already
+		t.Skip("the other tests have run as one")
 	}
 	t.Parallel()
 	rerun(t, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}, "-test.skip=Again|Project|Output|Sentinel")
@@ -142,7 +142,7 @@ func TestTempAndDevicesArePrivate(t *testing.T) {
 func TestRootWorksInAnotherUsersCheckout(t *testing.T) {
 	s := newSite(t)
 	if os.Chown(s.Workspace, 1234, 1234) != nil {
-		return // only root has such a right to keep
+		t.Skip("only root can give a folder away")
 	}
 	s.open().prints("touch f; chown 1234 f; stat -c %u . f", "1234\n1234")
 }

@@ -202,3 +202,19 @@ func TestTrialsShareAWorkspaceAndChangeNothing(t *testing.T) {
 		t.Errorf("an overlay with no sandbox: %v", err)
 	}
 }
+
+func TestWorkspaceAndCachesMayLieInAHiddenFolder(t *testing.T) {
+	s := newSite(t)
+	state := s.home + "/.local/state/orbit"
+	s.put(state+"/audit.key", "secret")
+	s.put(state+"/copy/f", "plain")
+	s.Workspace, s.CacheDir = state+"/copy", state+"/cache"
+	box := s.open()
+	box.prints(`cp f g; mkdir -p "$GOCACHE"; cp g "$GOCACHE"; cat "$GOCACHE/g"`, "plain")
+	box.fails("cat ../audit.key", "touch ../new")
+	s.holds("g", "plain")
+	s.ReadOnly = true
+	box = s.open()
+	box.prints("cat g", "plain")
+	box.fails("cat ../audit.key", "touch new")
+}

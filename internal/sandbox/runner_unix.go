@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 	"syscall"
 )
@@ -47,7 +48,7 @@ func startHelper(plan setup, attr *syscall.SysProcAttr, wrapper ...string) (*run
 	attr.Setsid = true
 	helper := &exec.Cmd{Path: self, Args: []string{"sandbox-helper", helperFlag}, Env: []string{}, Dir: "/", ExtraFiles: []*os.File{theirs}, SysProcAttr: attr}
 	if len(wrapper) > 0 {
-		helper.Path, helper.Args = wrapper[0], append(wrapper, self, helperFlag)
+		helper.Path, helper.Args = wrapper[0], slices.Concat(wrapper, []string{self, helperFlag})
 	}
 	err = helper.Start()
 	theirs.Close()
