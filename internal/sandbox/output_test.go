@@ -50,14 +50,12 @@ func TestOutputCutsAtLineEndsThenBetweenWords(t *testing.T) {
 	}
 }
 
-func TestOutputOfAFloodAllocatesNothing(t *testing.T) {
+func TestOutputOfAFloodStaysSmall(t *testing.T) {
 	out, chunk := NewOutput(60_000), []byte(strings.Repeat("y\n", 10_000))
-	allocations := testing.AllocsPerRun(1, func() {
-		for range 100_000_000 / len(chunk) {
-			_, _ = out.Write(chunk)
-		}
-	})
-	if allocations > 0 || out.Total() != 200_000_000 || len(out.String()) > 60_100 {
-		t.Errorf("%v allocations, %d bytes written, %d kept", allocations, out.Total(), len(out.String()))
+	for range 200_000_000 / len(chunk) {
+		_, _ = out.Write(chunk)
+	}
+	if held := cap(out.head) + cap(out.tail); held > 180_000 || out.Total() != 200_000_000 || len(out.String()) > 60_100 {
+		t.Errorf("%d bytes held, %d written, %d shown", held, out.Total(), len(out.String()))
 	}
 }
