@@ -141,6 +141,12 @@ func (s *Store) compare(sightings []sighting, missing []string) (changes []Chang
 	for _, name := range missing {
 		sightings = append(sightings, sighting{Path: name})
 	}
+	// What moves with its folder keeps its stamp, and with it an older time.
+	recorded := map[Stamp]bool{}
+	for _, seen := range sightings {
+		recorded[s.head[seen.Path].Stamp] = true
+	}
+	fresh := func(stamp Stamp) bool { return !recorded[stamp] && stamp.changedSince(s.walked) }
 	folders := map[string]Stamp{}
 	for _, seen := range sightings {
 		before := s.head[seen.Path]
@@ -153,8 +159,8 @@ func (s *Store) compare(sightings []sighting, missing []string) (changes []Chang
 		change := Change{Path: seen.Path, Before: before, After: seen.Entry, At: seen.Entry.Stamp.Changed}
 		// A folder's own time moves with every entry that it gains or loses.
 		change.Indirect = seen.Entry.Kind == Folder
-		if seen.Entry.Kind == Absent || !seen.Entry.Stamp.changedSince(s.walked) {
-			change.At, change.Indirect = s.folderTime(seen.Path, folders), true
+		if !fresh(seen.Entry.Stamp) {
+			change.At, change.Indirect = s.folderTime(seen.Path, fresh, folders), true
 		}
 		changes = append(changes, change)
 	}
@@ -164,7 +170,7 @@ func (s *Store) compare(sightings []sighting, missing []string) (changes []Chang
 
 // folderTime returns the time of the nearest folder above a path that has
 // changed since the last walk.
-func (s *Store) folderTime(name string, cache map[string]Stamp) int64 {
+func (s *Store) folderTime(name string, fresh func(Stamp) bool, cache map[string]Stamp) int64 {
 	for {
 		name = path.Dir(name)
 		stamp, ok := cache[name]
@@ -174,7 +180,7 @@ func (s *Store) folderTime(name string, cache map[string]Stamp) int64 {
 			}
 			cache[name] = stamp
 		}
-		if name == "." || stamp.changedSince(s.walked) {
+		if name == "." || fresh(stamp) {
 			return stamp.Changed
 		}
 	}

@@ -18,7 +18,7 @@ func ranNoTests(command, output string) bool {
 	for len(words) > 0 && strings.Contains(words[0], "=") {
 		words = words[1:]
 	}
-	if len(words) < 2 || strings.ContainsAny(command, ";&\n") || strings.Contains(command, "^$") {
+	if len(words) < 2 || strings.ContainsAny(command, ";&|\n") || strings.Contains(command, "^$") {
 		return false
 	}
 	// counts reports whether there is a summary line, and each one says zero.
