@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -21,7 +22,8 @@ type IgnoreFile struct {
 }
 
 type rule struct {
-	glob                           string
+	// suffix is plain text that every match ends with, which rules out most paths.
+	glob, suffix                   string
 	negated, folderOnly, wholePath bool
 }
 
@@ -62,6 +64,7 @@ func parseRule(line string) (r rule, ok bool) {
 		line += "/*" // to git, dir/** is what dir holds and not dir itself
 	}
 	r.glob = strings.ReplaceAll(strings.ReplaceAll(line, "{", `\{`), "}", `\}`)
+	r.suffix = r.glob[strings.LastIndexAny(r.glob, `*?]\/`)+1:]
 	return r, line != "" && doublestar.ValidatePattern(r.glob)
 }
 
@@ -70,12 +73,12 @@ func (set *ruleSet) ignores(path string, folder bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for ; set != nil; set = set.parent {
 		relative := set.above + path[len(set.folder):]
-		for i := len(set.rules) - 1; i >= 0; i-- {
-			r, subject := &set.rules[i], name
+		for _, r := range slices.Backward(set.rules) {
+			subject := name
 			if r.wholePath {
 				subject = relative
 			}
-			if (folder || !r.folderOnly) && doublestar.MatchUnvalidated(r.glob, subject) {
+			if (folder || !r.folderOnly) && strings.HasSuffix(name, r.suffix) && doublestar.MatchUnvalidated(r.glob, subject) {
 				return !r.negated
 			}
 		}

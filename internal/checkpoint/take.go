@@ -144,7 +144,9 @@ func (s *Store) compare(sightings []sighting, missing []string) (changes []Chang
 	// What moves with its folder keeps its stamp, and with it an older time.
 	recorded := map[Stamp]bool{}
 	for _, seen := range sightings {
-		recorded[s.head[seen.Path].Stamp] = true
+		if stamp := s.head[seen.Path].Stamp; stamp != seen.Entry.Stamp {
+			recorded[stamp] = true
+		}
 	}
 	fresh := func(stamp Stamp) bool { return !recorded[stamp] && stamp.changedSince(s.walked) }
 	folders := map[string]Stamp{}

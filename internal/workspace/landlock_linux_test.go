@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/orbit/orbit/internal/checkpoint/treetest"
+	"github.com/orbit/orbit/internal/sandbox"
+)
+
+// TestWithNamespacesDenied runs again in a user namespace that may have no others.
+func TestWithNamespacesDenied(t *testing.T) {
+	const marker = "ORBIT_TEST_NO_NAMESPACES"
+	if os.Getenv(marker) == "" {
+		if level, detail := sandbox.Probe(); level != sandbox.Namespaces {
+			t.Skip(detail)
+		}
+		again := exec.Command(os.Args[0], "-test.v", "-test.run=^(TestWithNamespacesDenied|TestTrialsAreParallelAndPrivate)$")
+		again.Env = append(os.Environ(), marker+"=1")
+		again.SysProcAttr = &syscall.SysProcAttr{
+			Cloneflags:  syscall.CLONE_NEWUSER,
+			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+		}
+		if output, err := again.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		return
+	}
+	must(t, os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0))
+	s := newSite(t, func(c *Config) { c.Sandbox.Disabled = false }, "lib/.git/HEAD", "ref: refs/heads/main\n", "lib/.git/config", "mine\n")
+	begun, err := Begin(t.Context(), s.stream, BeginArgs{Step: "P0", Changes: true})
+	must(t, err)
+	if level, _ := sandbox.Probe(); level == sandbox.None {
+		contains(t, strings.Join(begun.Warnings, ""), "--no-sandbox")
+		_, err := Check(t.Context(), s.stream, CheckArgs{Checks: specs("true")})
+		fails(t, err, "--no-sandbox")
+		return
+	}
+	contains(t, strings.Join(begun.Warnings, ""), "landlock", "weaker")
+	done := s.CommandStarted()
+	treetest.Put(t, s.root, "lib/.git/config", "a command's\n")
+	contains(t, done(), "lib/.git/config", "undone")
+	contains(t, s.checks("echo x > lib/.git/config").Results[0].Output, "undone")
+	s.holds("lib/.git/config", "mine\n")
+}
