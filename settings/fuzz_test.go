@@ -10,7 +10,7 @@ func FuzzFile(f *testing.F) {
 	f.Add("x: &a {model: m}\norbit: {<<: [{keepRuns: 1}], commander: *a} # note\n")
 	f.Fuzz(func(t *testing.T, content string) {
 		load := func(content string) (*Settings, error) {
-			s := defaults()
+			s := Defaults()
 			return s, s.merge("fuzz.yaml", content)
 		}
 		if _, err := load(content); err != nil {

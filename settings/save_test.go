@@ -107,7 +107,7 @@ func TestConcurrentSavesAllTakeEffect(t *testing.T) {
 func TestAnyRouteSurvivesSavingAndChangesNothingElse(t *testing.T) {
 	full := fullFile(t)
 	load := func(t failer, content string) *Settings {
-		s := defaults()
+		s := Defaults()
 		must(t, s.merge("settings.yaml", content))
 		return s
 	}

@@ -133,7 +133,7 @@ func loadDSH(ownFile string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := defaults()
+	s := Defaults()
 	s.ownFile, s.dshHome = ownFile, home
 	if file := filepath.Join(home, settingsName); home != "" && file != ownFile {
 		err = s.mergeFile(file, false)
@@ -141,7 +141,8 @@ func loadDSH(ownFile string) (*Settings, error) {
 	return s, err
 }
 
-func defaults() *Settings {
+// Defaults returns the settings of a user who has none.
+func Defaults() *Settings {
 	return &Settings{
 		ExecutorTimeout:   8 * time.Minute,
 		CommanderTimeouts: [3]time.Duration{6 * time.Minute, 10 * time.Minute, 14 * time.Minute},

@@ -51,7 +51,7 @@ func TestTheManualsExamplesLoadAndItListsEveryKeyAndProvider(t *testing.T) {
 		h.write(ownFile, example)
 		equal(t, h.load().Warnings, nil)
 	}
-	for key := range defaults().orbitFields(&Routes{}, &Routes{}) {
+	for key := range Defaults().orbitFields(&Routes{}, &Routes{}) {
 		says(t, string(page), "`"+key)
 	}
 	for _, known := range WellKnown() {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -85,7 +86,7 @@ func (f *files) save(t target, content []byte, verb string) (Result, error) {
 	if err == nil {
 		err = durable.WriteIn(f.root, t.rel, content, mode)
 	}
-	if err != nil {
+	if err = cmp.Or(err, f.config.Workspace.AfterWrite(t.rel)); err != nil {
 		return Result{}, pathError(t.rel, err)
 	}
 	return Result{Text: report}, nil

@@ -71,6 +71,8 @@ type Tool struct {
 type Workspace interface {
 	// BeforeWrite may refuse a change to a file, named with slashes.
 	BeforeWrite(rel string) error
+	// AfterWrite follows each change that was admitted, failed or not.
+	AfterWrite(rel string) error
 	// Shell returns the current step's sandbox.
 	Shell() (*sandbox.Box, error)
 	// CommandStarted opens a window in which changes are the run's. done

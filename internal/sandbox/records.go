@@ -31,7 +31,7 @@ type recordWatch struct {
 var errNoCopy = errors.New("no copy was kept")
 
 // driverNames are what the driver and its front ends may add at the top of .cx.
-var driverNames = []string{".gitignore", "state.json", "runs", "moa", "inbox"}
+var driverNames = []string{".gitignore", "state.json", "runs", "moa", "driver.lock"}
 
 func watchRecords(dir, cacheDir string) *recordWatch {
 	w := &recordWatch{dir: dir, shape: recordShape(dir), small: map[string][]byte{}, held: map[string]*os.File{}}

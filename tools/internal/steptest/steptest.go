@@ -42,6 +42,9 @@ func New(t testing.TB) *Step {
 // BeforeWrite applies the scope.
 func (s *Step) BeforeWrite(rel string) error { return s.Scope.Check(rel) }
 
+// AfterWrite has nothing to record.
+func (s *Step) AfterWrite(string) error { return nil }
+
 // Shell opens a sandbox that shares the host's network, or runs commands
 // unconfined on a system that has none.
 func (s *Step) Shell() (box *sandbox.Box, err error) {

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/orbit/orbit/controller"
+)
+
+var _ = register(auditCommand)
+
+func auditCommand(a *app) *cobra.Command {
+	var key string
+	command := &cobra.Command{
+		Use: "audit [TRACE]", GroupID: groupInspect, Args: cobra.MaximumNArgs(1),
+		Short: "Verify a journal's hash chain and seals",
+		RunE: a.with(func(_ *cobra.Command, c *controller.Controller, args []string) error {
+			report, err := c.Audit(arg(args), key)
+			if err == nil {
+				a.print(report.OK, report, report.Detail)
+			}
+			return err
+		}),
+	}
+	command.Flags().StringVar(&key, "key", "", "the `key` that signed the seals (default: ORBIT_AUDIT_KEY, else this machine's)")
+	return command
+}

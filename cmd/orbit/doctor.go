@@ -1,0 +1,24 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/orbit/orbit/controller"
+)
+
+var _ = register(doctorCommand)
+
+func doctorCommand(a *app) *cobra.Command {
+	var probe bool
+	command := &cobra.Command{
+		Use: "doctor", GroupID: groupSetUp, Args: cobra.NoArgs,
+		Short: "Check that a run could start here, changing nothing",
+		RunE: a.with(func(command *cobra.Command, c *controller.Controller, _ []string) error {
+			report := c.Doctor(command.Context(), probe)
+			a.print(report.Status != controller.Fail, report, report.Text())
+			return nil
+		}),
+	}
+	command.Flags().BoolVar(&probe, "probe", false, "also make a real two-turn tool call on each route")
+	return command
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/orbit/orbit/controller"
+)
+
+var _ = register(undoCommand)
+
+func undoCommand(a *app) *cobra.Command {
+	var force bool
+	command := &cobra.Command{
+		Use: "undo [STEP]", GroupID: groupRun, Args: cobra.MaximumNArgs(1),
+		Short:   "Take back the run's changes, or those from a step on",
+		Long:    "Take back the run's changes, or those from STEP on, and close the run. Only paths that the run changed are touched.",
+		Example: "  orbit undo\n  orbit undo P1",
+		RunE: a.with(func(command *cobra.Command, c *controller.Controller, args []string) error {
+			undo, err := c.Undo(command.Context(), arg(args), force)
+			if err == nil {
+				a.print(undo.OK, undo, describeUndo(undo))
+			}
+			return err
+		}),
+	}
+	command.Flags().BoolVar(&force, "force", false, "undo even a path that you have edited since, keeping a copy of your version")
+	return command
+}
+
+func describeUndo(undo controller.Undo) string {
+	words := undo.Message
+	switch {
+	case !undo.OK:
+	case len(undo.Files) == 0:
+		words = "There was nothing to take back."
+	default:
+		words = "Taken back:\n  " + strings.Join(undo.Files, "\n  ")
+	}
+	if undo.Displaced != "" {
+		words += fmt.Sprintf("\nWhat they held is kept in %s", undo.Displaced)
+	}
+	if len(undo.NotCovered) > 0 {
+		words += "\nNo checkpoint covers these, so they are as the run left them:\n  " + strings.Join(undo.NotCovered, "\n  ")
+	}
+	return words
+}

@@ -1,0 +1,115 @@
+package controller
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/settings"
+	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/supervisor"
+)
+
+// An order is a request that has been checked against the workspace's run.
+type order struct {
+	state       *state.State
+	isNew       bool
+	idle        bool // the run can only be reported as it stands
+	input       supervisor.Input
+	noSandbox   bool
+	connections map[state.Route]*Connection
+}
+
+// admit decides what a request means for the current run, which may be nil. It
+// writes nothing.
+func (c *Controller) admit(r Request, config *settings.Settings, current *state.State) (o order, err error) {
+	o = order{state: current, noSandbox: r.NoSandbox}
+	o.input.Resumed.Limits = r.Limits
+	if r.Loops != nil {
+		o.input.Resumed.Loops = *r.Loops
+	}
+	open := current != nil && !current.Phase.Closed()
+	switch {
+	case current == nil && r.Resume:
+		return o, errNoRun()
+	case current != nil && r.RunID != "" && r.RunID != current.RunID && (open || r.Resume || r.Text == ""):
+		return o, refuse(CodeRunNotFound, "this folder's run is %s, not %s", current.RunID, r.RunID)
+	case current == nil && r.Text == "":
+		return o, refuse(CodeGoalRequired, "say what should be done, as in: orbit run \"make the failing tests pass\"")
+	case !open && !r.Resume && r.Text != "":
+		err = c.admitNew(&o, r, config)
+	default:
+		err = c.admitAgain(&o, r)
+	}
+	if err != nil || o.idle {
+		return o, err
+	}
+	for _, route := range o.state.AllRoutes() {
+		if _, priced := o.state.Price(route); r.Limits.MaxCostUSD > 0 && !priced {
+			return o, refuse(settings.CodeInvalid, "a cost cap needs prices, and this run has none for %s. Prices are frozen when a run starts, from a setting "+
+				"such as  prices: {%q: {input: 2, output: 8}}  in US dollars a million tokens. A cap on tokens needs none", route, route.String())
+		}
+	}
+	o.connections, err = c.connect(config, o.state.AllRoutes()...)
+	return o, err
+}
+
+func (c *Controller) admitNew(o *order, r Request, config *settings.Settings) error {
+	home, _ := os.UserHomeDir()
+	if home, _ = filepath.EvalSymlinks(home); c.root == home || c.root == filepath.Dir(c.root) {
+		return refuse(CodeWorkspaceMissing, "%s is too wide to checkpoint and confine; run Orbit in a project's folder", c.root)
+	}
+	brief, err := c.brief(r, config)
+	if err != nil {
+		return err
+	}
+	id := r.RunID
+	if _, err := os.Lstat(c.cxPath(runDir(id))); id == "" || err == nil {
+		id = newRunID()
+	}
+	previous := o.state
+	o.state, o.isNew = supervisor.NewRun(id, brief, o.input.Resumed.Loops, r.Limits), true
+	if previous != nil {
+		o.state.Revision = previous.Revision
+	}
+	return nil
+}
+
+func (c *Controller) admitAgain(o *order, r Request) error {
+	s, resumed := o.state, &o.input.Resumed
+	paused := s.Phase == state.NeedsUser
+	switch session := c.host().SessionID; {
+	case r.Text == "" || r.Text == s.Goal:
+		if flag := r.differs(s.Brief); flag != "" && !r.Resume && !s.Phase.Closed() {
+			return refuse(CodeActiveRun, "the open run has this goal but other %s; go on as it is with \"orbit resume\", or end it with \"orbit stop\" and start again", flag)
+		}
+	case !r.Resume && (!paused || !r.MayReply):
+		return refuse(CodeActiveRun, "this folder has an open run, %q; go on with \"orbit resume\", or end it with \"orbit stop\"", text.Line(s.Goal, 80))
+	case session != "" && paused && s.OwnerSessionID == "":
+		return refuse(CodeOwnerUnknown, "no session owns this run; answer it in a terminal with: orbit resume REPLY")
+	case session != "" && s.OwnerSessionID != session:
+		return refuse(CodeOtherSession, "another session started this run; answer it there, or in a terminal with: orbit resume REPLY")
+	default:
+		resumed.Reply = r.Text
+	}
+	reopens := s.Phase == state.Exhausted && resumed.Loops > s.Loop.Used
+	switch {
+	case resumed.Loops > 0 && resumed.Loops <= s.Loop.Used && s.Phase == state.Exhausted, resumed.Loops > 0 && resumed.Loops < s.Loop.Used:
+		return refuse(CodeLoopBudget, "%d loops are used already, and --loops is the new total", s.Loop.Used)
+	case s.Phase.Closed():
+		o.idle = !reopens
+	case paused && s.Pause.NeedsReply():
+		o.idle = *resumed == supervisor.Resumed{}
+	}
+	return nil
+}
+
+// newRunID returns a random UUID.
+func newRunID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // it never fails
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

@@ -1,0 +1,87 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/supervisor"
+	"github.com/orbit/orbit/tools"
+)
+
+const defaultContextWindow = 128_000
+
+func (d *drive) channels() []kernel.Channel {
+	nothing := func(context.Context, kernel.Request) (any, error) { return nil, nil }
+	tree := d.tree.Channel()
+	for _, name := range []string{"check", "trial"} {
+		method := tree.Methods[name]
+		method.Effect = kernel.Counted // they can be slow, and an intent shows that they are running
+		tree.Methods[name] = method
+	}
+	return []kernel.Channel{tree, d.tools.Channel(), {Name: supervisor.Channel, Methods: map[string]kernel.Method{
+		supervisor.MethodSave: {Durable: true, Run: nothing}, // observe copies the record to state.json
+		supervisor.MethodWait: {Run: d.wait},
+	}}, {Name: roles.Channel, Methods: map[string]kernel.Method{
+		roles.MethodOpen: {Verbatim: true, Run: kernel.Handle(d.openSession)},
+		// A model can only repeat what it was shown, and that is masked already.
+		roles.MethodModel:  {Effect: kernel.Counted, Verbatim: true, Admit: d.admitCall, Run: d.complete},
+		roles.MethodNotes:  {Verbatim: true, Run: d.readNotes},
+		roles.MethodSay:    {Run: nothing},
+		roles.MethodReject: {Run: nothing},
+	}}}
+}
+
+func (d *drive) openSession(_ context.Context, opening roles.Opening) (roles.Setup, error) {
+	setup := roles.Setup{ContextWindow: defaultContextWindow}
+	if window := d.connections[opening.Route].ContextWindow; window > 0 {
+		setup.ContextWindow = window
+	}
+	d.mu.Lock()
+	if reported := d.summary.Windows[opening.Route.String()]; reported > 0 {
+		setup.ContextWindow = min(setup.ContextWindow, reported)
+	}
+	d.mu.Unlock()
+	if opening.Role != roles.Candidate && opening.Role != roles.Judge {
+		setup.Tools = d.tools.Offer(tools.Grant{Role: opening.Role, Capabilities: opening.Capabilities})
+	}
+	return setup, nil
+}
+
+// A race is a stream that the Supervisor is timing.
+type race struct {
+	start    time.Time
+	activity []string
+}
+
+func (r *race) note(record *kernel.Record) {
+	if record.Channel == tools.ChannelName {
+		r.activity = append(r.activity[max(0, len(r.activity)-19):], toolTitle(record))
+	}
+}
+
+func (d *drive) wait(ctx context.Context, request kernel.Request) (any, error) {
+	var args supervisor.WaitArgs
+	if err := json.Unmarshal(request.Args, &args); err != nil {
+		return nil, err
+	}
+	d.mu.Lock()
+	timed := d.races[args.For]
+	if timed == nil {
+		timed = &race{start: time.Now()}
+		d.races = put(d.races, args.For, timed)
+	}
+	d.mu.Unlock()
+	select {
+	case <-request.Input.(<-chan struct{}):
+		return supervisor.Waited{}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(time.Duration(args.UntilMs)*time.Millisecond - time.Since(timed.start)):
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		return supervisor.Waited{Late: true, Activity: append([]string(nil), timed.activity...)}, nil
+	}
+}

@@ -1,0 +1,71 @@
+// Package controller is Orbit's Go API: it starts, resumes, watches, stops,
+// undoes and replays the runs of one workspace.
+//
+// It assembles the gateway, the channels and the Supervisor, and holds no rule
+// of the run itself. Every front end is a thin layer over it.
+package controller
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"github.com/orbit/orbit/settings"
+)
+
+// Options say which workspace a [Controller] serves, and who listens.
+type Options struct {
+	Dir          string // the workspace; "" is the current folder
+	SettingsFile string // "" is the usual place
+	Host         *Host
+	// OnEvent, if set, hears what this controller's drives do. Calls never
+	// overlap, and the run waits for each.
+	OnEvent func(Event)
+}
+
+// A Controller is safe for concurrent use, and keeps nothing between calls:
+// settings and state are read afresh each time.
+type Controller struct {
+	options Options
+	root    string // the workspace, with links resolved
+	home    string // Orbit's state home
+	store   string // this workspace's folder there
+}
+
+// New checks that the workspace exists, and touches nothing.
+func New(options Options) (*Controller, error) {
+	root, err := filepath.Abs(options.Dir)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
+		return nil, refuse(CodeWorkspaceMissing, "%q is not a folder; name the project's folder with -C", cmp.Or(options.Dir, "."))
+	}
+	home, err := settings.StateHome()
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256([]byte(root))
+	return &Controller{options: options, root: root, home: home, store: filepath.Join(home, "workspaces", hex.EncodeToString(sum[:10]))}, nil
+}
+
+// Dir is the workspace's absolute path.
+func (c *Controller) Dir() string { return c.root }
+
+func (c *Controller) settings() (*settings.Settings, error) {
+	return settings.Load(c.options.SettingsFile)
+}
+
+// release is set by the linker in a release build.
+var release string
+
+// Version names this build of Orbit.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); release == "" && ok && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "dev")
+	}
+	return cmp.Or(release, "dev")
+}

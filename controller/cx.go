@@ -1,0 +1,127 @@
+package controller
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/orbit/orbit/guards"
+	"github.com/orbit/orbit/state"
+)
+
+// Names under .cx.
+const (
+	lockName    = "driver.lock"
+	runsDir     = "runs"
+	journalName = "journal.jsonl"
+	summaryName = "summary.json"
+	inboxName   = "inbox"
+)
+
+func runDir(id string, names ...string) string {
+	return path.Join(runsDir, id, path.Join(names...))
+}
+
+func (c *Controller) cxPath(names ...string) string {
+	return filepath.Join(c.root, ".cx", filepath.Join(names...))
+}
+
+func (c *Controller) hasCx() bool {
+	_, err := os.Lstat(c.cxPath())
+	return err == nil
+}
+
+// openCx fails with fs.ErrNotExist if there is none. A repository may hold any
+// .cx, so a link in its place is refused, and none inside it leads out.
+func (c *Controller) openCx() (*os.Root, error) {
+	info, err := os.Lstat(c.cxPath())
+	if err != nil {
+		return nil, err
+	}
+	if lock, err := os.Lstat(c.cxPath(lockName)); !info.IsDir() || err == nil && !lock.Mode().IsRegular() {
+		return nil, refuse(state.CodeInvalid, "%s must be a real folder, and %s in it a real file, not links; move it aside", c.cxPath(), lockName)
+	}
+	return os.OpenRoot(c.cxPath())
+}
+
+func (c *Controller) makeCx() (*os.Root, error) {
+	if err := os.Mkdir(c.cxPath(), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, refuse(CodeStorage, "%v; Orbit keeps its state in the project's folder, which must be writable", err)
+	}
+	cx, err := c.openCx()
+	if err != nil {
+		return nil, err
+	}
+	if info, err := cx.Lstat(".gitignore"); err != nil || info.Size() == 0 {
+		if err := cx.WriteFile(".gitignore", []byte("*\n"), 0o600); err != nil {
+			return nil, errors.Join(refuse(CodeStorage, "%v", err), cx.Close())
+		}
+	}
+	return cx, nil
+}
+
+// openRegular opens a file under .cx, unless it is a link or would block.
+func openRegular(cx *os.Root, name string, flag int) (*os.File, error) {
+	if info, err := cx.Lstat(name); err == nil && !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("not a regular file")}
+	}
+	return cx.OpenFile(name, flag, 0o600)
+}
+
+// lockFiles are both held by a driver. The one in .cx is seen by every user of
+// the folder; the one in the state home survives an unconfined `git clean`.
+func (c *Controller) lockFiles() []string {
+	return []string{c.cxPath(lockName), filepath.Join(c.store, lockName)}
+}
+
+func (c *Controller) driverAlive() bool {
+	for _, file := range c.lockFiles() {
+		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && guards.Held(file) {
+			return true
+		}
+	}
+	return false
+}
+
+// A holder has the fence, and with it the right to write the state and the journal.
+type holder struct {
+	*Controller
+	cx      *os.Root
+	fences  []*guards.Fence
+	current current
+}
+
+// hold takes the fence, and brings state.json level with the journal.
+func (c *Controller) hold() (_ *holder, err error) {
+	h := &holder{Controller: c}
+	if h.cx, err = c.makeCx(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			h.release()
+		}
+	}()
+	for _, file := range c.lockFiles() {
+		fence, err := guards.Acquire(file)
+		if errors.Is(err, guards.ErrFenceHeld) {
+			return nil, refuse(CodeDriverConflict, "another Orbit is driving this folder; watch it with \"orbit status --follow\", or end it with \"orbit stop\"")
+		} else if err != nil {
+			return nil, refuse(CodeStorage, "%v; the project's folder and XDG_STATE_HOME must be writable", err)
+		}
+		h.fences = append(h.fences, fence)
+	}
+	if h.current, err = c.currentIn(h.cx); err == nil && h.current.behind {
+		err = state.Write(h.cx, h.current.state)
+	}
+	return h, err
+}
+
+func (h *holder) release() {
+	for _, fence := range h.fences {
+		_ = fence.Release() // closing the file frees it in any case
+	}
+	_ = h.cx.Close()
+}

@@ -1,0 +1,186 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/orbit/orbit/guards"
+	"github.com/orbit/orbit/internal/workspace"
+	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/settings"
+	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/supervisor"
+	"github.com/orbit/orbit/tools"
+)
+
+// A drive is one process's turn at a run, from its window record to its seal.
+type drive struct {
+	*holder
+	order
+	config  *settings.Settings
+	id      string
+	brief   state.Brief // a copy that any goroutine may read
+	window  window
+	masker  *guards.Masker
+	file    *journalFile
+	tree    *workspace.Workspace
+	tools   *tools.Set
+	closers []func() error
+	started func(Result)
+
+	mu       sync.Mutex // guards the rest, and calls of OnEvent
+	summary  summary
+	limits   state.Limits
+	admitted int // model calls, counted before their intents are written
+	narrator narrator
+	stalls   map[string]*stallClock
+	races    map[string]*race
+}
+
+// drive returns an error only if nothing has happened to the run.
+func (h *holder) drive(ctx context.Context, config *settings.Settings, o order, started func(Result)) (Result, error) {
+	d := &drive{holder: h, order: o, id: o.state.RunID, config: config, started: started}
+	defer d.close()
+	key, err := h.auditKey(true)
+	if err != nil {
+		return Result{}, refuse(CodeStorage, "the audit key: %v", err)
+	}
+	journal, past, err := d.prepare(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if config.Governance == "strict" {
+		if err := kernel.VerifySeals(past, key); err != nil {
+			return Result{}, h.damaged(o.state.RunID, err)
+		}
+	}
+	gateway := kernel.New(kernel.Config{Journal: journal, Channels: d.channels(), Mask: d.masker.Mask})
+	gateway.Restore(past)
+	journal.Observe(d.observe)
+
+	driving, stop := d.interruptible(ctx)
+	defer stop()
+	if err = journal.Begin(d.window); err == nil {
+		err = supervisor.Drive(driving, gateway, o.state, d.window.Input)
+	}
+	if err == nil {
+		err = journal.Seal(key)
+	}
+	return d.conclude(err), nil
+}
+
+// prepare opens the journal and all that the channels need, and fills in the window.
+func (d *drive) prepare(ctx context.Context) (*kernel.Journal, []*kernel.Record, error) {
+	d.masker = d.newMasker(d.config)
+	d.window = window{
+		Orbit: Version(), Fingerprint: kernel.Fingerprint{Kernel: kernel.Edition, Prompts: promptsDigest()},
+		Input: d.input, NoSandbox: d.noSandbox, Warnings: slices.Clone(d.config.Warnings),
+	}
+	input, granted, fresh := &d.window.Input, d.current.grants, d.isNew || !d.current.journaled
+	if d.isNew {
+		granted = grants{AllowGit: d.state.AllowGit, GitHubAllowed: d.state.GitHubAllowed, OwnChecks: true}
+	} else if fresh {
+		d.adopt(granted)
+	}
+	d.brief = d.state.Brief
+	err := d.equip(ctx, granted)
+	if err == nil && fresh && !input.Stop {
+		input.Instructions, err = d.instructions()
+		input.Instructions = d.masker.Mask(input.Instructions)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	journal, past, err := d.openJournal(fresh, granted)
+	if err != nil {
+		return nil, nil, err
+	}
+	if input.Drive = len(kernel.Windows(past)) + 1; fresh {
+		d.window.Start = d.state
+		return journal, past, nil
+	}
+	first, err := readWindow(past[0])
+	if err != nil {
+		return nil, nil, d.damaged(d.id, err)
+	}
+	input.Instructions, d.summary = first.Input.Instructions, d.current.summary
+	d.admitted = d.summary.Meter.total().Calls
+	d.narrator.state, err = d.summary.lastState()
+	return journal, past, err
+}
+
+// observe follows the journal: it keeps the summary and state.json level with
+// it, and tells the listener.
+func (d *drive) observe(record *kernel.Record, at kernel.Position) error {
+	const cacheEvery = 400 // records
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.summary.add(record)
+	if d.summary.Position = at; record.Seq == 1 {
+		d.admitted = d.summary.Meter.total().Calls
+	}
+	if record.Type == kernel.Outcome {
+		if err := d.mendCx(); err != nil {
+			return err
+		}
+	}
+	if isSave(record) {
+		saved, err := d.summary.lastState()
+		if err == nil {
+			d.limits, err = saved.Limits, state.Write(d.cx, saved)
+		}
+		if err != nil {
+			return err
+		}
+		if d.started != nil {
+			d.started(current{state: saved, summary: d.summary, alive: true}.result())
+			d.started = nil
+		}
+	}
+	if d.clearNotes(record); record.Type == kernel.Seal || record.Seq%cacheEvery == 0 {
+		d.summary.cache(d.cx, d.id)
+	}
+	if race := d.races[record.Stream]; race != nil {
+		race.note(record)
+	}
+	if d.options.OnEvent != nil {
+		for _, event := range d.narrator.tell(record, &d.summary) {
+			d.options.OnEvent(event)
+		}
+	}
+	return nil
+}
+
+// announce tells the listener of something that leaves no record.
+func (d *drive) announce(event Event) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if event.At = time.Now().UnixMilli(); d.options.OnEvent != nil {
+		d.options.OnEvent(event)
+	}
+}
+
+// conclude reports the run as the journal has it.
+func (d *drive) conclude(failure error) Result {
+	last, err := d.summary.lastState()
+	if last == nil {
+		return Refused("", refuse(CodeStorage, "%v", errors.Join(failure, err)))
+	}
+	result := current{state: last, summary: d.summary}.result()
+	if failure != nil {
+		result.OK, result.ExitCode = false, ExitFailed
+		result.Message = fmt.Sprintf("%s: %v", CodeStorage, failure)
+		result.Next = "Nothing recorded is lost. Mend the cause, such as a full disk, and then: orbit resume"
+	}
+	return result
+}
+
+func (d *drive) close() {
+	for _, closer := range slices.Backward(d.closers) {
+		_ = closer() // the result is already recorded
+	}
+}

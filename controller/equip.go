@@ -1,0 +1,103 @@
+package controller
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/orbit/orbit/guards"
+	"github.com/orbit/orbit/internal/sandbox"
+	"github.com/orbit/orbit/internal/workspace"
+	"github.com/orbit/orbit/settings"
+	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/tools"
+)
+
+// equip opens the workspace and the tools, and notes in the window what they offer.
+func (d *drive) equip(ctx context.Context, granted grants) (err error) {
+	policy := d.policy(d.config)
+	offline := slices.Contains(d.brief.Deny, state.Web)
+	policy.Disabled = d.noSandbox && !policy.ReadOnly
+	policy.AllowGit, policy.GitCredentials = granted.AllowGit || granted.GitHubAllowed, granted.GitHubAllowed && !offline
+	policy.Network = (d.config.Sandbox.Network || granted.GitHubAllowed) && !offline
+	d.tree, err = workspace.Open(workspace.Config{
+		Root: d.root, Store: d.store, RunID: d.id, Sandbox: policy, CheckTimeout: d.config.CheckTimeout,
+		Scope: guards.Scope{Only: d.brief.Only, Protect: d.brief.Protect, TestGlobs: d.config.TestGlobs}, OnSecretFile: d.masker.LearnFile,
+	})
+	if err != nil {
+		return refuse(CodeWorkspaceMissing, "%v", err)
+	}
+	d.closers = append(d.closers, d.tree.Close)
+
+	config := tools.Config{
+		Root: d.root, Workspace: d.tree, Hidden: policy.Hidden, OnSecretFile: d.masker.LearnFile, Sees: d.sees,
+		Narrow: narrowed(d.config),
+	}
+	if d.config.RegisterGuards {
+		config.Commands = &guards.CommandRules{Workspace: d.root, AllowGit: granted.AllowGit, GitHubAllowed: granted.GitHubAllowed}
+	}
+	if d.tools, err = tools.New(config); err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.tools.Close)
+	input := &d.window.Input
+	if input.Stop || input.Undone != nil {
+		return nil
+	}
+	if err := d.addReach(ctx); err != nil {
+		return err
+	}
+	input.Capabilities, input.StallMs = d.tools.Capabilities(), d.config.ExecutorTimeout.Milliseconds()
+	if policy.ReadOnly {
+		input.Capabilities = slices.DeleteFunc(input.Capabilities, func(name string) bool { return name != state.Shell && name != state.Web })
+	}
+	for i, timeout := range d.config.CommanderTimeouts {
+		input.CommanderTimeoutsMs[i] = timeout.Milliseconds()
+	}
+	return nil
+}
+
+// policy is the confinement of anything that runs in the workspace, before any grant.
+func (c *Controller) policy(config *settings.Settings) sandbox.Policy {
+	_, keyNames := config.Secrets()
+	return sandbox.Policy{
+		Workspace: c.root, ReadOnly: c.host().ReadOnly, Writable: config.Sandbox.Writable, CacheDir: filepath.Join(c.store, "cache"),
+		Hidden: append(config.PrivatePaths(), c.home), Env: guards.CleanEnviron(os.Environ(), config.Sandbox.Env, keyNames),
+	}
+}
+
+func (d *drive) sees(role string) bool {
+	routes := d.brief.Routes
+	route := map[string]state.Route{tools.RoleCommander: routes.Commander, tools.RoleExecutor: routes.Executor, tools.RoleWatchdog: routes.Watchdog}[role]
+	return d.connections[route] != nil && !d.connections[route].TextOnly
+}
+
+// narrowed holds the tool lists that the settings give. That of the Executor does
+// not speak of jobs or the browser, which has a list of its own.
+func narrowed(config *settings.Settings) map[string][]string {
+	lists := map[string][]string{}
+	if config.CommanderTools != nil {
+		lists[tools.RoleCommander] = config.CommanderTools
+	}
+	if config.WatchdogTools != nil {
+		lists[tools.RoleWatchdog] = config.WatchdogTools
+	}
+	if config.ExecutorTools != nil {
+		lists[tools.RoleExecutor] = append(slices.Clone(config.ExecutorTools), "agent_browser")
+		if slices.Contains(config.ExecutorTools, "bash") {
+			lists[tools.RoleExecutor] = append(lists[tools.RoleExecutor], "job_output", "job_kill")
+		}
+	}
+	return lists
+}
+
+// newMasker knows the secrets of the settings, the environment and the
+// workspace's own .env. It learns those of other .env files as they are found.
+func (c *Controller) newMasker(config *settings.Settings) *guards.Masker {
+	keys, _ := config.Secrets()
+	masker := guards.NewMasker(keys...)
+	masker.LearnEnviron(os.Environ())
+	masker.LearnFile(filepath.Join(c.root, ".env"))
+	return masker
+}

@@ -1,0 +1,71 @@
+package controller
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/orbit/orbit/guards"
+	"github.com/orbit/orbit/internal/sandbox"
+	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/settings"
+)
+
+const hookTimeout = 30 * time.Second
+
+// runHook tells the user's hook how a drive ended. A hook is unconfined, so it
+// runs in the user's home with a PATH that leads nowhere into the workspace. Its
+// failure is a warning.
+func (c *Controller) runHook(ctx context.Context, hooks settings.Hooks, result *Result) {
+	name, command := "onPause", hooks.OnPause
+	if result.Phase.Closed() {
+		name, command = "onFinish", hooks.OnFinish
+	}
+	if command == "" || result.ExitCode == ExitInterrupted {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
+	defer cancel()
+	output := sandbox.NewOutput(2000)
+	shell, err := guards.FindProgram("sh", c.root)
+	if err == nil {
+		input, _ := json.Marshal(result) // it was decoded from JSON
+		hook := exec.CommandContext(ctx, shell, "-c", command)
+		hook.Dir, hook.Env = c.outside(), append(os.Environ(), "PATH="+c.outsidePath(), "ORBIT_WORKSPACE="+c.root)
+		hook.Stdin, hook.Stdout, hook.Stderr, hook.WaitDelay = bytes.NewReader(append(input, '\n')), output, output, time.Second
+		err = hook.Run()
+	}
+	if err != nil {
+		result.Warnings = append(result.Warnings, strings.TrimSpace(fmt.Sprintf("the %s hook failed: %v %s", name, err, text.Line(output.String(), 300))))
+	}
+}
+
+// outside is a folder in which to start what must not find the workspace's files.
+func (c *Controller) outside() string {
+	if home, err := os.UserHomeDir(); err == nil && !c.contains(home) {
+		if _, err := os.Stat(home); err == nil {
+			return home
+		}
+	}
+	return c.home
+}
+
+func (c *Controller) outsidePath() string {
+	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) || c.contains(dir) })
+	return strings.Join(dirs, string(filepath.ListSeparator))
+}
+
+func (c *Controller) contains(path string) bool {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	rel, err := filepath.Rel(c.root, path)
+	return err == nil && filepath.IsLocal(rel)
+}

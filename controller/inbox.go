@@ -1,0 +1,112 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/orbit/orbit/internal/durable"
+	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/supervisor"
+)
+
+// Only the fence's holder writes the journal, so other processes leave a file in
+// the run's inbox, and the holder records what it finds there.
+const (
+	stopFile   = "stop"
+	notePrefix = "note-"
+	pollEvery  = 25 * time.Millisecond
+)
+
+func (c *Controller) post(id, name, content string) error {
+	cx, err := c.openCx()
+	if err != nil {
+		return err
+	}
+	defer cx.Close()
+	if err := cx.MkdirAll(runDir(id, inboxName), 0o700); err != nil {
+		return err
+	}
+	return durable.WriteIn(cx, runDir(id, inboxName, name), []byte(content), 0o600)
+}
+
+// Note leaves a message that the Executor gets at its next turn.
+func (c *Controller) Note(note string) Result {
+	result := c.Status()
+	switch note = strings.TrimSpace(note); {
+	case !result.OK:
+		result.Action = "note"
+		return result
+	case note == "" || len(note) > MaxTextBytes:
+		return Refused("note", refuse(CodeUsage, "a note needs some text, and at most %d MiB", MaxTextBytes>>20))
+	case result.Phase.Closed():
+		return Refused("note", refuse(CodeRunNotFound, "the run is over (%s), so nobody would read a note", result.Phase))
+	}
+	if err := c.post(result.RunID, fmt.Sprintf("%s%d-%d", notePrefix, time.Now().UnixNano(), os.Getpid()), note); err != nil {
+		return Refused("note", refuse(CodeStorage, "%v", err))
+	}
+	result.Action, result.Message = "note", "The Executor gets the note at its next turn."
+	return result
+}
+
+func (d *drive) readNotes(context.Context, kernel.Request) (any, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var notes []roles.Note
+	entries, _ := fs.ReadDir(d.cx.FS(), runDir(d.id, inboxName)) // usually there is no inbox
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), notePrefix) || !entry.Type().IsRegular() {
+			continue
+		}
+		if content, err := d.cx.ReadFile(runDir(d.id, inboxName, entry.Name())); err == nil {
+			notes = append(notes, roles.Note{ID: entry.Name(), Text: string(content)})
+		}
+	}
+	return notes, nil
+}
+
+// clearNotes removes notes only once the journal has them.
+func (d *drive) clearNotes(record *kernel.Record) {
+	var notes []roles.Note
+	if record.Channel == roles.Channel && record.Method == roles.MethodNotes && json.Unmarshal(record.Result, &notes) == nil {
+		for _, note := range notes {
+			_ = d.cx.Remove(runDir(d.id, inboxName, note.ID)) // a session ignores one that it has had
+		}
+	}
+}
+
+// interruptible returns a context that ends, with a cause that the Supervisor
+// understands, when ctx does or a stop arrives.
+func (d *drive) interruptible(ctx context.Context) (context.Context, func()) {
+	driving, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stopPath := d.cxPath(runDir(d.id, inboxName, stopFile))
+	look := func() {
+		if _, err := os.Lstat(stopPath); err == nil {
+			cancel(kernel.Errorf(supervisor.CodeStopped, "the user stopped the run"))
+		} else if ctx.Err() != nil {
+			cancel(kernel.Errorf(supervisor.CodeAborted, "interrupted"))
+		}
+	}
+	look()
+	go func() {
+		ticker := time.NewTicker(pollEvery)
+		defer ticker.Stop()
+		for ; driving.Err() == nil; look() {
+			select {
+			case <-ticker.C:
+			case <-ctx.Done():
+			case <-driving.Done():
+			}
+		}
+	}()
+	return driving, func() {
+		if cancel(nil); d.state.Phase.Closed() {
+			_ = os.Remove(stopPath) // it must not end a run that more loops reopen
+		}
+	}
+}

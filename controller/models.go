@@ -1,0 +1,112 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/kernel/llm"
+	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/state"
+)
+
+// admitCall holds a model call to the run's caps.
+func (d *drive) admitCall(kernel.Request) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	spent := d.summary.Meter.total()
+	spent.Calls = d.admitted // parallel candidates may not have written their intents yet
+	err := spent.exceeds(d.limits)
+	if err == nil {
+		d.admitted++
+	}
+	return err
+}
+
+// complete races a model's reply against its stream's stall clock.
+func (d *drive) complete(ctx context.Context, call kernel.Request) (any, error) {
+	var args roles.ModelArgs
+	if err := json.Unmarshal(call.Args, &args); err != nil {
+		return nil, err
+	}
+	connection, request := d.connections[args.Route], call.Input.(llm.Request)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	clock := d.stallClock(call.Stream, args)
+	stalled := kernel.Errorf(roles.CodeStalled, "%s went %v without progress", args.Route, clock.limit)
+	clock.start(func() { cancel(stalled) })
+	request.Effort = connection.Effort
+	request.OnWait = func(wait llm.Wait) {
+		clock.excuse(wait.Delay)
+		d.announce(Event{Kind: EventWarning, Stream: call.Stream, Role: args.Role, Title: d.masker.Mask(fmt.Sprintf("%v; trying again in %v", wait.Fault, wait.Delay))})
+	}
+	reply, err := llm.Retrying(connection.Model).Complete(ctx, request)
+	clock.stop()
+	if fault, ok := errors.AsType[*llm.Fault](err); ok {
+		return nil, providerFailure(args.Route, fault)
+	} else if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
+		return nil, kernel.Errorf(roles.CodeProvider, "%s: %v", args.Route, err)
+	}
+
+	result := roles.ModelResult{Reply: reply, Estimated: reply.Usage == nil}
+	result.Spent, result.Usage = spentOn(request, reply), nil
+	if price, ok := d.brief.Price(args.Route); ok {
+		result.Spent.CostUSD = new(price.Cost(result.Spent))
+	}
+	return result, nil
+}
+
+func (d *drive) stallClock(stream string, args roles.ModelArgs) *stallClock {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.stalls[stream] == nil {
+		clock := &stallClock{limit: time.Duration(args.StallMs) * time.Millisecond}
+		if args.Role == roles.Executor {
+			clock.lastProgress = d.tree.LastChange
+		}
+		d.stalls = put(d.stalls, stream, clock)
+	}
+	return d.stalls[stream]
+}
+
+// spentOn is the provider's count, or an estimate if it gave none.
+func spentOn(request llm.Request, reply llm.Reply) state.Usage {
+	if u := reply.Usage; u != nil {
+		return state.Usage{
+			InputTokens: u.InputTokens, CacheReadTokens: u.CacheReadTokens, CacheWriteTokens: u.CacheWriteTokens,
+			OutputTokens: u.OutputTokens, TotalTokens: u.TotalTokens,
+		}
+	}
+	usage := state.Usage{OutputTokens: llm.EstimateTokens(&reply.Message)}
+	for _, message := range request.Messages {
+		usage.InputTokens += llm.EstimateTokens(message)
+	}
+	usage.TotalTokens = usage.InputTokens + usage.OutputTokens
+	return usage
+}
+
+func providerFailure(route state.Route, fault *llm.Fault) *kernel.Error {
+	code, remedy := roles.CodeProvider, ""
+	switch {
+	case fault.Kind == llm.FaultQuota:
+		code, remedy = roles.CodeQuota, ". Top up the account, then resume"
+	case fault.Kind == llm.FaultAuth:
+		code, remedy = roles.CodeAuth, ". Check the provider's key with \"orbit doctor --probe\", then resume"
+	case fault.Kind == llm.FaultModeration:
+		code, remedy = roles.CodeModeration, ". The latest tool result in \"orbit log\" is the likely cause"
+	case fault.Kind == llm.FaultContextOverflow:
+		code = roles.CodeContextOverflow
+	case fault.Kind == llm.FaultBadRequest:
+		code = roles.CodeBadRequest
+	case fault.RetryAfter > llm.MaxRetryAfter:
+		code, remedy = roles.CodeRateLimit, ". Resume after that time"
+	}
+	failure := kernel.Errorf(code, "%s: %v%s", route, fault, remedy)
+	failure.Data, _ = json.Marshal(fault) // strings and numbers always encode
+	return failure
+}

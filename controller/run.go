@@ -1,0 +1,93 @@
+package controller
+
+import (
+	"context"
+	"errors"
+
+	"github.com/orbit/orbit/settings"
+)
+
+// Run drives a run in this process until it ends, pauses or fails. Cancelling
+// ctx interrupts it, and it can be resumed.
+func (c *Controller) Run(ctx context.Context, request Request) Result {
+	return c.run(ctx, request, nil)
+}
+
+// run calls started, if set, once the drive's first state is saved.
+func (c *Controller) run(ctx context.Context, request Request, started func(Result)) Result {
+	action := request.action()
+	if err := request.tidy(); err != nil {
+		return Refused(action, err)
+	}
+	config, err := c.settings()
+	if err != nil {
+		return Refused(action, err)
+	}
+	result, drove, err := c.runFenced(ctx, request, config, started)
+	if err != nil {
+		return Refused(action, err)
+	}
+	if result.Action = action; drove {
+		c.runHook(ctx, config.Hooks, &result)
+	}
+	return result
+}
+
+func (c *Controller) runFenced(ctx context.Context, request Request, config *settings.Settings, started func(Result)) (_ Result, drove bool, _ error) {
+	// A refusal must not leave a .cx behind where there was none.
+	if !c.hasCx() {
+		if _, err := c.admit(request, config, nil); err != nil {
+			return Result{}, false, err
+		}
+	}
+	h, err := c.hold()
+	if err != nil {
+		return Result{}, false, err
+	}
+	defer h.release()
+	o, err := c.admit(request, config, h.current.state)
+	if err != nil {
+		return Result{}, false, err
+	}
+	if o.idle {
+		result := h.current.result()
+		result.OK = true
+		return result, false, nil
+	}
+	result, err := h.drive(ctx, config, o, func(first Result) {
+		if first.Action = request.action(); started != nil {
+			started(first)
+		}
+	})
+	return result, err == nil, err
+}
+
+// Status reports the workspace's run, and changes nothing.
+func (c *Controller) Status() Result {
+	result := c.report(c.driverAlive())
+	if result.ExitCode != ExitRefused {
+		result.OK, result.ExitCode = true, ExitOK
+	}
+	return result
+}
+
+// report is told whether there is a driver, since looking before the state is
+// read ensures that a dead driver's last state is seen.
+func (c *Controller) report(alive bool) Result {
+	current, err := c.current()
+	if err == nil && current.state == nil {
+		err = errNoRun()
+	}
+	if err != nil {
+		return Refused("status", err)
+	}
+	current.alive = alive
+	result := current.result()
+	result.Action = "status"
+	return result
+}
+
+func isCode(err error, code string) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == code
+}

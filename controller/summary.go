@@ -1,0 +1,179 @@
+package controller
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/orbit/orbit/internal/durable"
+	"github.com/orbit/orbit/internal/workspace"
+	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/kernel/llm"
+	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/supervisor"
+)
+
+const summaryVersion = 1
+
+// A summary is the fold of a journal up to a position. Its file is only a
+// cache, which spares `status` the reading of a long journal.
+type summary struct {
+	Version   int             `json:"version"`
+	Position  kernel.Position `json:"position"`
+	StartedAt int64           `json:"started_at"`
+	State     json.RawMessage `json:"state,omitempty"`
+	StateAt   int64           `json:"state_at,omitempty"`
+	Meter     meter           `json:"meter"`
+	Warnings  []string        `json:"warnings,omitempty"`
+	// Served and Windows hold, by route, what last answered and any smaller
+	// context window that a provider has reported.
+	Served  map[string]string `json:"served,omitempty"`
+	Windows map[string]int    `json:"windows,omitempty"`
+}
+
+func (s *summary) add(record *kernel.Record) {
+	switch {
+	case record.Type == kernel.Window:
+		if w, err := readWindow(record); err == nil {
+			s.Warnings = nil
+			s.warn(w.Warnings...)
+			if record.Seq == 1 {
+				s.StartedAt, s.Meter = record.At, w.Spent
+			}
+		}
+	case isSave(record):
+		s.State, s.StateAt = record.Args, record.At
+	case record.Channel == roles.Channel && record.Method == roles.MethodModel:
+		s.addModelCall(record)
+	case record.Channel == workspace.ChannelName && record.Type == kernel.Outcome:
+		var begun workspace.Begun
+		if json.Unmarshal(record.Result, &begun) == nil {
+			s.warn(begun.Warnings...)
+		}
+	}
+}
+
+func isSave(record *kernel.Record) bool {
+	return record.Channel == supervisor.Channel && record.Method == supervisor.MethodSave && record.Error == nil
+}
+
+func (s *summary) addModelCall(record *kernel.Record) {
+	var args roles.ModelArgs
+	var result struct { // the part of a roles.ModelResult that matters here
+		Model, Fingerprint, Warning string
+		Spent                       state.Usage
+		Estimated                   bool
+	}
+	_ = json.Unmarshal(record.Args, &args) // a record that does not decode adds nothing
+	route := args.Route.String()
+	switch {
+	case record.Type == kernel.Intent:
+		s.Meter.count(args.Role)
+	case record.Error != nil:
+		var fault llm.Fault
+		if json.Unmarshal(record.Error.Data, &fault) == nil && fault.ContextLimit > 0 {
+			s.Windows = put(s.Windows, route, fault.ContextLimit)
+		}
+	case json.Unmarshal(record.Result, &result) == nil:
+		s.Meter.spend(args.Role, result.Spent, result.Estimated)
+		if before := s.Served[route]; before != "" && result.Model != "" && before != result.Model {
+			s.warn(route + " was served by " + before + ", and is now served by " + result.Model)
+		}
+		if s.warn(result.Warning); result.Model != "" {
+			s.Served = put(s.Served, route, result.Model)
+		}
+	}
+}
+
+func put[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}
+
+func (s *summary) warn(warnings ...string) {
+	const most = 8
+	for _, warning := range warnings {
+		if warning != "" && len(s.Warnings) < most && !slices.Contains(s.Warnings, warning) {
+			s.Warnings = append(s.Warnings, warning)
+		}
+	}
+}
+
+// lastState is nil if the journal has none yet.
+func (s *summary) lastState() (*state.State, error) {
+	if s.State == nil {
+		return nil, nil
+	}
+	return stateAt(s.State, s.StateAt)
+}
+
+func stateAt(saved json.RawMessage, at int64) (*state.State, error) {
+	s, err := state.Parse(saved)
+	if err == nil {
+		s.UpdatedAt = timestamp(at)
+	}
+	return s, err
+}
+
+func timestamp(millis int64) string {
+	return time.UnixMilli(millis).UTC().Format("2006-01-02T15:04:05.000Z")
+}
+
+// readSummary folds a run's journal, from the cached position if that fits. With
+// no journal the summary is empty.
+func readSummary(cx *os.Root, id string) (summary, error) {
+	journal, err := openRegular(cx, runDir(id, journalName), os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		return summary{}, nil
+	} else if err != nil {
+		return summary{}, err
+	}
+	defer journal.Close()
+	s := cachedSummary(cx, id, journal)
+	if _, err := journal.Seek(s.Position.Offset, io.SeekStart); err != nil {
+		return s, err
+	}
+	for reader := kernel.NewReader(journal, s.Position); ; s.Position = reader.Position() {
+		record, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return s, nil
+		} else if err != nil {
+			return s, err
+		}
+		s.add(record)
+	}
+}
+
+func cachedSummary(cx *os.Root, id string, journal *os.File) summary {
+	var s summary
+	file, err := openRegular(cx, runDir(id, summaryName), os.O_RDONLY)
+	if err != nil {
+		return s
+	}
+	defer file.Close()
+	if json.NewDecoder(file).Decode(&s) != nil || s.Version != summaryVersion {
+		return summary{}
+	}
+	// The journal may have been cut or replaced since.
+	want := s.Position.Hash + "\"}\n"
+	got := make([]byte, len(want))
+	if _, err := journal.ReadAt(got, s.Position.Offset-int64(len(got))); err != nil || string(got) != want {
+		return summary{}
+	}
+	return s
+}
+
+func (s *summary) cache(cx *os.Root, id string) {
+	s.Version = summaryVersion
+	if data, err := json.Marshal(s); err == nil {
+		_ = durable.WriteIn(cx, runDir(id, summaryName), data, 0o600) // without it, reading is only slower
+	}
+}

@@ -1,0 +1,51 @@
+package controller
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/moa"
+	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/supervisor"
+)
+
+// A window is the record that starts each drive. With the calls that follow, it
+// is all that a replay needs.
+type window struct {
+	Orbit       string             `json:"orbit"` // its version
+	Fingerprint kernel.Fingerprint `json:"fingerprint"`
+	Input       supervisor.Input   `json:"input"`
+	NoSandbox   bool               `json:"no_sandbox,omitempty"`
+	Warnings    []string           `json:"warnings,omitempty"`
+	// The first window holds the state that the run began or was adopted in, and
+	// what it had spent by then.
+	Start *state.State `json:"start,omitempty"`
+	Spent meter        `json:"spent,omitempty"`
+}
+
+func readWindow(record *kernel.Record) (window, error) {
+	var w window
+	if record.Type != kernel.Window || json.Unmarshal(record.Args, &w) != nil || w.Orbit == "" {
+		return w, errors.New("it does not start as the journal of a run does")
+	}
+	return w, nil
+}
+
+// promptsDigest changes whenever a model would be told something else.
+var promptsDigest = sync.OnceValue(func() string {
+	hash := sha256.New()
+	for _, files := range []fs.FS{roles.Prompts(), moa.Prompts()} {
+		names, _ := fs.Glob(files, "prompts/*") // embedded files cannot fail
+		for _, name := range names {
+			content, _ := fs.ReadFile(files, name)
+			hash.Write(content)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+})
