@@ -96,7 +96,7 @@ func narrowed(config *settings.Settings) map[string][]string {
 // workspace's own .env. It learns those of other .env files as they are found.
 func (c *Controller) newMasker(config *settings.Settings) *guards.Masker {
 	keys, _ := config.Secrets()
-	masker := guards.NewMasker(keys...)
+	masker := guards.NewMasker(append(keys, adapterSecrets(config)...)...)
 	masker.LearnEnviron(os.Environ())
 	masker.LearnFile(filepath.Join(c.root, ".env"))
 	return masker

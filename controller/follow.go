@@ -12,8 +12,8 @@ import (
 
 // openTrace opens a journal given as a file or as a run; "" is the latest run.
 func (c *Controller) openTrace(trace string) (*os.File, error) {
-	if info, err := os.Stat(trace); err == nil && info.Mode().IsRegular() {
-		return os.Open(trace)
+	if info, err := os.Stat(c.local(trace)); err == nil && info.Mode().IsRegular() {
+		return os.Open(c.local(trace))
 	}
 	id, err := c.resolve(trace)
 	if err != nil && trace != "" {

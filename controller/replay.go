@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/orbit/orbit/kernel"
+	"github.com/orbit/orbit/kernel/script"
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/supervisor"
 )
@@ -19,17 +20,32 @@ type Replay struct {
 	Phase   state.Phase   `json:"phase,omitempty"`
 	Drift   *kernel.Drift `json:"drift,omitempty"`
 	Message string        `json:"message,omitempty"`
+	// Value is what an agent script returned.
+	Value json.RawMessage `json:"value,omitempty"`
 }
+
+const codeDrift = "ORBIT_REPLAY_DRIFT"
 
 // Replay reruns the control flow of a run from its journal alone. It executes
 // nothing, and needs no settings, key or workspace. A trace is a file or a run;
 // "" is the latest run. An error means that there is no such trace.
 func (c *Controller) Replay(ctx context.Context, trace string) (Replay, error) {
+	return c.ReplayVia(ctx, trace, Script{})
+}
+
+// ReplayVia is Replay with options for the trace of an agent script, which is
+// run again, confined. If via has a Path, that script takes the recorded one's place.
+func (c *Controller) ReplayVia(ctx context.Context, trace string, via Script) (Replay, error) {
 	records, err := c.readTrace(trace)
 	if damage, ok := errors.AsType[*kernel.DamageError](err); ok {
 		return Replay{Message: CodeJournal + ": " + damage.Error()}, nil
 	} else if err != nil {
 		return Replay{}, err
+	}
+	if script.IsTrace(records) {
+		return c.replayScript(ctx, records, via)
+	} else if via.Path != "" {
+		return Replay{}, refuse(CodeUsage, "--via is for the trace of an agent script, and this is a run's")
 	}
 	return replayRun(ctx, records), nil
 }
@@ -58,7 +74,7 @@ func replayRun(ctx context.Context, records []*kernel.Record) Replay {
 	for _, span := range kernel.Windows(records) {
 		err := replayDrive(ctx, gateway, span, saved)
 		if errors.As(err, &replay.Drift) {
-			replay.Message = "ORBIT_REPLAY_DRIFT: " + err.Error()
+			replay.Message = codeDrift + ": " + err.Error()
 			return replay
 		} else if err != nil {
 			replay.Message = fmt.Sprintf("%s: line %d: %v", CodeJournal, span[0].Seq, err)

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/internal/text"
+)
+
+var _ = register(recordCommand)
+
+func recordCommand(a *app) *cobra.Command {
+	script := controller.Script{Output: defused{os.Stderr}}
+	command := &cobra.Command{
+		Use: "record SCRIPT", GroupID: groupInspect, Args: cobra.ExactArgs(1),
+		Short:   "Run an agent script against the kernel, and record it",
+		Example: "  orbit record agent.mjs --out trace.jsonl\n  orbit replay trace.jsonl",
+		RunE: a.with(func(command *cobra.Command, c *controller.Controller, args []string) error {
+			script.Path = args[0]
+			recording, err := c.Record(command.Context(), script)
+			if err != nil {
+				return err
+			}
+			for _, warning := range recording.Warnings {
+				fmt.Fprintln(script.Output, "warning:", warning)
+			}
+			fmt.Fprintf(script.Output, "Recorded %d calls in %s\n", recording.Calls, recording.Trace)
+			a.print(recording.OK, recording, cmp.Or(recording.Message, string(recording.Value)))
+			return nil
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&script.Trace, "out", "", "the trace's `file` (default orbit-trace.jsonl)")
+	flags.StringVar(&script.Config, "config", "", "the script's configuration `file` (default orbit.config.json, if there is one)")
+	flags.BoolVar(&script.NoSandbox, "no-sandbox", false, "run the script unconfined")
+	return command
+}
+
+// defused keeps what a script prints from driving the terminal.
+type defused struct{ out io.Writer }
+
+func (d defused) Write(p []byte) (int, error) {
+	_, err := io.WriteString(d.out, text.Safe(string(p)))
+	return len(p), err
+}
