@@ -101,7 +101,7 @@ func signedBy(key []byte, record *Record, previous string) bool {
 }
 
 func wrongKey(line int, record *Record) error {
-	return &DamageError{Line: line, Reason: fmt.Sprintf("holds a %s record that this key did not sign: the key is another, or the journal was rewritten", record.Type)}
+	return &DamageError{Line: line, Reason: fmt.Sprintf("(%s) was not signed with this key: the key is another, or the journal was rewritten", record.Type)}
 }
 
 // VerifySeals checks every seal among a whole journal's records. Unlike [Audit]

@@ -84,26 +84,6 @@ func Handle[A, R any](run func(context.Context, A) (R, error)) func(context.Cont
 	}
 }
 
-// Positional decodes arguments that are a JSON array into the given pointers,
-// of which the first so many are required. The others keep their value if the
-// array is shorter, or holds null.
-func (r Request) Positional(required int, into ...any) error {
-	var args []json.RawMessage
-	if json.Unmarshal(r.Args, &args) != nil || len(args) > len(into) {
-		return Errorf(CodeBadArguments, "%s takes a list of at most %d arguments", r.Method, len(into))
-	}
-	for i, target := range into {
-		if i < len(args) && string(args[i]) != "null" {
-			if err := json.Unmarshal(args[i], target); err != nil {
-				return Errorf(CodeBadArguments, "argument %d of %s: %v", i+1, r.Method, err)
-			}
-		} else if i < required {
-			return Errorf(CodeBadArguments, "argument %d of %s is missing", i+1, r.Method)
-		}
-	}
-	return nil
-}
-
 // Invoke makes a call and decodes its result. The result always passes through
 // its recorded form, so a live run sees exactly what a replay will.
 func Invoke[R any](ctx context.Context, stream *Stream, call Call) (R, error) {

@@ -120,7 +120,14 @@ func nextMember(data []byte) (key, value, rest []byte) {
 	if colon >= len(data) || data[colon] != ':' {
 		return nil, nil, nil
 	}
-	depth, end := 0, colon+1
+	value, rest = nextValue(data[colon+1:])
+	return data[2 : colon-1], value, rest
+}
+
+// nextValue splits data at the first comma that is outside any string, array or
+// object. The value is empty if one of those is left open.
+func nextValue(data []byte) (value, rest []byte) {
+	depth, end := 0, 0
 	for ; end < len(data) && (depth > 0 || data[end] != ','); end++ {
 		switch data[end] {
 		case '"':
@@ -132,9 +139,9 @@ func nextMember(data []byte) (key, value, rest []byte) {
 		}
 	}
 	if depth != 0 || end > len(data) {
-		return nil, nil, nil
+		return nil, nil
 	}
-	return data[2 : colon-1], data[colon+1 : end : end], data[end:]
+	return data[:end:end], data[end:]
 }
 
 // stringEnd finds the quote that closes the string which opens at start, or

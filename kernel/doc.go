@@ -10,4 +10,8 @@
 // it is recorded, and comes back on replay. Any other error means that the
 // gateway cannot go on (the journal failed, the recording ended, or the
 // program drifted from it), and the caller should unwind.
+//
+// A call that names a [Plugin] is also governed: it must fit that plugin's
+// [Pact], and the limits of the gateway's [Tier]. The [Decision] is recorded
+// with it. [Audit], [Diff], [Reconcile] and [Prune] work on journals alone.
 package kernel

@@ -7,8 +7,6 @@ import (
 	"time"
 )
 
-var errTimeout = &Error{Code: CodeTimeout, Message: "the call outlasted its time limit, and was cancelled"}
-
 // abandonAfter is how long a plugin's method may ignore the end of its context.
 const abandonAfter = time.Second
 

@@ -49,9 +49,9 @@ func (s *Stream) live(ctx context.Context, call Call, args json.RawMessage) (*Re
 	}
 
 	if timeout := route.timeout(); timeout > 0 {
-		var cancel func()
-		ctx, cancel = context.WithDeadlineCause(ctx, start.Add(timeout), errTimeout)
-		defer cancel()
+		limited := &lazyDeadline{parent: ctx, at: start.Add(timeout)}
+		defer limited.cancel()
+		ctx = limited
 	}
 	result, err := route.run(ctx, request)
 	record.Millis = time.Since(start).Milliseconds()

@@ -19,7 +19,8 @@ type Process struct {
 	Argv []string
 	Dir  string
 	// Env is the whole environment; nothing may be inherited.
-	Env            []string
+	Env []string
+	// A nil Stderr shares one pipe with Stdout.
 	Stdout, Stderr io.Writer
 	// ExtraFiles become descriptors 3 and up. The caller closes them.
 	ExtraFiles []*os.File
@@ -34,6 +35,9 @@ func Unconfined(ctx context.Context, p Process) (int, error) {
 	cmd := exec.CommandContext(ctx, p.Argv[0], p.Argv[1:]...)
 	cmd.Dir, cmd.Env = p.Dir, append([]string{}, p.Env...) // a nil Env would inherit
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = p.Stdout, p.Stderr, p.ExtraFiles
+	if p.Stderr == nil {
+		cmd.Stderr = p.Stdout
+	}
 	cmd.WaitDelay = time.Second // a grandchild may hold the pipes
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return -1, err

@@ -136,7 +136,7 @@ func (r *Runtime) process() (channels.Process, error) {
 	if output == nil {
 		output = io.Discard
 	}
-	return channels.Process{Dir: r.Dir, Stdout: output, Stderr: output,
+	return channels.Process{Dir: r.Dir, Stdout: output,
 		Argv: []string{node, "--experimental-vm-modules", "--no-warnings", "--input-type=module", "--eval", hostSource}}, nil
 }
 
