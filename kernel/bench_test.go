@@ -162,7 +162,7 @@ func BenchmarkRead(b *testing.B) {
 		}
 		reader := kernel.NewReader(bytes.NewReader(nil), kernel.Position{})
 		for b.Loop() {
-			if _, err := reader.Next(); err == io.EOF {
+			if _, err := reader.Next(); errors.Is(err, io.EOF) {
 				reader = kernel.NewReader(bytes.NewReader(data.Bytes()), kernel.Position{})
 			} else if err != nil {
 				b.Fatal(err)

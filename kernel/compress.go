@@ -74,7 +74,7 @@ func (f *inflater) unpack(encoded []byte, size int64) (payload []byte, err error
 		return nil, err
 	}
 	payload = make([]byte, size+1)
-	if n, err := io.ReadFull(f.reader, payload); int64(n) != size || f.source.Len() > 0 || err != io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull returns it bare
+	if n, err := io.ReadFull(f.reader, payload); int64(n) != size || f.source.Len() > 0 || err != io.ErrUnexpectedEOF {
 		return nil, fmt.Errorf("it does not hold the %d bytes that it claims", size)
 	}
 	return payload[:size], nil

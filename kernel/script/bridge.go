@@ -83,15 +83,16 @@ func (r *Runtime) run(ctx context.Context, gateway *kernel.Gateway, begin start)
 	if err != nil {
 		return Result{}, trailer{}, err
 	}
-	childIn, toChild, inErr := os.Pipe()
-	defer toChild.Close()
-	fromChild, childOut, outErr := os.Pipe()
-	defer fromChild.Close()
-	closeChild := func() { _, _ = childIn.Close(), childOut.Close() }
-	if err := errors.Join(inErr, outErr); err != nil {
-		closeChild()
+	childIn, toChild, err := os.Pipe()
+	if err != nil {
 		return Result{}, trailer{}, err
 	}
+	defer toChild.Close()
+	fromChild, childOut, err := os.Pipe()
+	if err != nil {
+		return Result{}, trailer{}, errors.Join(err, childIn.Close())
+	}
+	defer fromChild.Close()
 	process.ExtraFiles = []*os.File{childIn, childOut}
 
 	limit := cmp.Or(r.Timeout, time.Hour)
@@ -101,7 +102,8 @@ func (r *Runtime) run(ctx context.Context, gateway *kernel.Gateway, begin start)
 	defer fail(nil)
 	exited := make(chan error, 1)
 	go func() {
-		defer closeChild()
+		defer childIn.Close()
+		defer childOut.Close()
 		code, err := r.Launch(ctx, process)
 		exited <- cmp.Or(err, fmt.Errorf("node exited with code %d before the script ended", code))
 	}()
