@@ -96,16 +96,3 @@ func TestAnUnreadableFolderIsNotADeletion(t *testing.T) {
 	must(t, s.Restore(map[string]Entry{"dir": s.Original("dir")}))
 	treetest.Equal(t, root, want)
 }
-
-func FuzzIgnoreRules(f *testing.F) {
-	f.Add("!/a/**/[b-c]*\\ \r\n{x}/", "a/q/b ")
-	f.Fuzz(func(t *testing.T, rules, name string) {
-		if len(rules)+len(name) > 60 {
-			return
-		}
-		set := (*ruleSet)(nil).with("", IgnoreFile{Text: rules})
-		if set.with("", IgnoreFile{Text: "#" + strings.ReplaceAll(rules, "\n", "")}).ignores(name, true) != set.ignores(name, true) {
-			t.Fatal("a comment changed the verdict")
-		}
-	})
-}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/orbit/orbit/internal/durable"
+	"github.com/orbit/orbit/internal/ignore"
 )
 
 const (
@@ -24,9 +25,9 @@ const (
 // A record is what one checkpoint adds to those before it.
 type record struct {
 	Walked  int64
-	Rules   map[string][]IgnoreFile // by folder; in the first record only
-	Pinned  []string                // ignored paths that are covered from here on
-	Seen    []sighting              // states that are no change
+	Rules   map[string][]ignore.File // by folder; in the first record only
+	Pinned  []string                 // ignored paths that are covered from here on
+	Seen    []sighting               // states that are no change
 	Changes []Change
 }
 

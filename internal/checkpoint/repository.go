@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/orbit/orbit/internal/ignore"
 )
 
 // A repository is what the git repository around the tree can tell. It is only
@@ -175,7 +177,7 @@ func (r *repository) trackedFolders() map[string]bool {
 
 // outerRules returns the ignore files that reach into the tree from outside,
 // weakest first. A repository that ignores the tree itself has no say in it.
-func (r *repository) outerRules() []IgnoreFile {
+func (r *repository) outerRules() []ignore.File {
 	if r.top == "" {
 		return nil
 	}
@@ -183,15 +185,15 @@ func (r *repository) outerRules() []IgnoreFile {
 	if r.prefix == "" {
 		return files
 	}
-	rules, parent := (*ruleSet)(nil), ""
+	rules, parent := (*ignore.Rules)(nil), ""
 	for _, file := range files {
-		rules = rules.with("", IgnoreFile{Text: file.Text})
+		rules = rules.With("", ignore.File{Text: file.Text})
 	}
 	for _, folder := range Lineage(strings.TrimSuffix(r.prefix, "/")) {
 		for _, file := range readIgnoreFile(filepath.Join(r.top, parent, ".gitignore"), r.prefix[len(parent):]) {
-			files, rules = append(files, file), rules.with(parent, IgnoreFile{Text: file.Text})
+			files, rules = append(files, file), rules.With(parent, ignore.File{Text: file.Text})
 		}
-		if rules.ignores(folder, true) {
+		if rules.Excludes(folder, true) {
 			return nil
 		}
 		parent = folder + "/"

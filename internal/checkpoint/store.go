@@ -22,6 +22,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/orbit/orbit/internal/ignore"
 )
 
 // Default limits. What lies beyond them is Unstored.
@@ -59,7 +61,7 @@ type Store struct {
 	head     map[string]Entry
 	origin   map[string]Entry // the first state of each path that has changed
 	history  []Change
-	rules    map[string][]IgnoreFile
+	rules    map[string][]ignore.File
 	pinned   map[string]bool
 	marks    Landmarks
 	unsynced bool

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/orbit/orbit/internal/ignore"
 )
 
 // A sighting is a path that is new, or whose stamp is not the recorded one.
@@ -30,7 +32,7 @@ type survey struct {
 	sightings  []sighting
 	present    [][]string // by folder, the paths that the last checkpoint knows too
 	unreadable []string
-	rules      map[string][]IgnoreFile // set only while the first walk freezes them
+	rules      map[string][]ignore.File // set only while the first walk freezes them
 	marks      Landmarks
 	latest     int64
 }
@@ -49,7 +51,7 @@ func (s *Store) walk() (*survey, error) {
 	v := &survey{store: s, started: time.Now().UnixNano()}
 	v.workers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	if s.number == 0 {
-		v.rules = map[string][]IgnoreFile{"": s.repository().outerRules()}
+		v.rules = map[string][]ignore.File{"": s.repository().outerRules()}
 	}
 	top, err := os.Lstat(s.Root)
 	if err != nil {
@@ -60,11 +62,15 @@ func (s *Store) walk() (*survey, error) {
 	return v, errors.Join(err, v.workers.Wait())
 }
 
-var builtins = sync.OnceValue(func() *ruleSet { return (*ruleSet)(nil).with("", IgnoreFile{Text: builtinRules}) })
+// builtinRules keep installed packages and interpreter caches out, also in a
+// project with no .gitignore. A project's own rules can negate them.
+const builtinRules = "node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n"
+
+var builtins = sync.OnceValue(func() *ignore.Rules { return (*ignore.Rules)(nil).With("", ignore.File{Text: builtinRules}) })
 
 // visit lists one folder, named with a final slash. An ignored folder is
 // entered only for the pinned paths in it.
-func (v *survey) visit(folder string, rules *ruleSet, ignored bool) error {
+func (v *survey) visit(folder string, rules *ignore.Rules, ignored bool) error {
 	s := v.store
 	infos, err := list(s.abs(folder))
 	switch {
@@ -77,7 +83,7 @@ func (v *survey) visit(folder string, rules *ruleSet, ignored bool) error {
 	default:
 		return err
 	}
-	rules = rules.with(folder, v.rulesOf(folder, infos)...)
+	rules = rules.With(folder, v.rulesOf(folder, infos)...)
 
 	var sightings []sighting
 	var latest int64
@@ -88,7 +94,7 @@ func (v *survey) visit(folder string, rules *ruleSet, ignored bool) error {
 			continue
 		}
 		entry := describe(info)
-		excluded := ignored || rules.ignores(name, info.IsDir())
+		excluded := ignored || rules.Excludes(name, info.IsDir())
 		if excluded && !s.keeps(name) {
 			entry.Kind = Ignored
 			if info.IsDir() {
@@ -157,11 +163,11 @@ func (v *survey) note(list *[]string, name string) {
 }
 
 // rulesOf returns the frozen rules of a folder. The first walk reads them.
-func (v *survey) rulesOf(folder string, infos []fs.FileInfo) []IgnoreFile {
+func (v *survey) rulesOf(folder string, infos []fs.FileInfo) []ignore.File {
 	if v.rules == nil {
 		return v.store.rules[folder]
 	}
-	var found []IgnoreFile
+	var found []ignore.File
 	for _, info := range infos {
 		if info.Name() == ".gitignore" {
 			found = readIgnoreFile(v.store.abs(folder+".gitignore"), "")
@@ -176,12 +182,12 @@ func (v *survey) rulesOf(folder string, infos []fs.FileInfo) []IgnoreFile {
 }
 
 // readIgnoreFile returns nothing for a file that cannot be used, so more is covered.
-func readIgnoreFile(file, above string) []IgnoreFile {
-	data, err := readRegular(file, 1<<20)
+func readIgnoreFile(file, above string) []ignore.File {
+	data, err := readRegular(file, ignore.MaxFile)
 	if err != nil {
 		return nil
 	}
-	return []IgnoreFile{{Text: string(data), Above: above}}
+	return []ignore.File{{Text: string(data), Above: above}}
 }
 
 // vanished returns the recorded paths that the walk did not meet.
@@ -240,8 +246,8 @@ func Lineage(name string) []string {
 func (s *Store) ignored(name string, folder bool) bool {
 	rules, parent := builtins(), ""
 	for _, step := range Lineage(name) {
-		rules = rules.with(parent, s.rules[parent]...)
-		if rules.ignores(step, folder || step != name) {
+		rules = rules.With(parent, s.rules[parent]...)
+		if rules.Excludes(step, folder || step != name) {
 			return true
 		}
 		parent = step + "/"

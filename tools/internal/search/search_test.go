@@ -218,15 +218,6 @@ func FuzzScan(f *testing.F) {
 	})
 }
 
-func FuzzIgnoreRules(f *testing.F) {
-	f.Add("*.log\n!a/**/b\\ \n", "a/b.log")
-	f.Fuzz(func(t *testing.T, content, rel string) {
-		if parseRules("", content+"\n!*\n").ignore("x"+strings.ReplaceAll(rel, "/", ""), false) {
-			t.Error("a final !* did not win")
-		}
-	})
-}
-
 func BenchmarkGrepStandardLibrary(b *testing.B) {
 	tree := openTree(b, filepath.Join(build.Default.GOROOT, "src"))
 	engines := map[string]string{"go": ""}

@@ -5,13 +5,19 @@ package search
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"iter"
 	"os"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/orbit/orbit/internal/ignore"
 )
+
+// ignoreFiles are read in each folder; a later one overrides an earlier one.
+var ignoreFiles = []string{".gitignore", ".ignore"}
 
 // A Tree is a file or folder under a root. Its paths have slashes and are
 // relative to the root.
@@ -51,28 +57,39 @@ func (t Tree) Files(ctx context.Context) iter.Seq[File] {
 
 // inheritedRules reads the ignore files of the folders above Start. If they
 // ignore Start itself they are dropped.
-func (t Tree) inheritedRules() rules {
-	inherited := rules(nil).with(t.Root, ".", ".git/info/exclude")
+func (t Tree) inheritedRules() *ignore.Rules {
+	inherited := t.addRules(nil, ".", ".git/info/exclude")
 	if t.Start == "." {
 		return inherited
 	}
 	dir := "."
 	for name := range strings.SplitSeq(t.Start, "/") {
 		for _, file := range ignoreFiles {
-			inherited = inherited.with(t.Root, dir, file)
+			inherited = t.addRules(inherited, dir, file)
 		}
-		if dir = path.Join(dir, name); inherited.ignore(dir, true) {
+		if dir = path.Join(dir, name); inherited.Excludes(dir, true) {
 			return nil
 		}
 	}
 	return inherited
 }
 
-func (t Tree) walk(ctx context.Context, dir string, inForce rules, yield func(File) bool) bool {
+// addRules adds the rules of a file in dir, if it can be read.
+func (t Tree) addRules(rules *ignore.Rules, dir, name string) *ignore.Rules {
+	file, err := OpenRegular(t.Root, path.Join(dir, name))
+	if err != nil {
+		return rules
+	}
+	defer file.Close()
+	content, _ := io.ReadAll(io.LimitReader(file, ignore.MaxFile))
+	return rules.With(folderPrefix(dir), ignore.File{Text: string(content)})
+}
+
+func (t Tree) walk(ctx context.Context, dir string, inForce *ignore.Rules, yield func(File) bool) bool {
 	entries, _ := fs.ReadDir(t.Root.FS(), dir)
 	for _, file := range ignoreFiles {
 		if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == file }) {
-			inForce = inForce.with(t.Root, dir, file)
+			inForce = t.addRules(inForce, dir, file)
 		}
 	}
 	prefix := folderPrefix(dir)
@@ -81,7 +98,7 @@ func (t Tree) walk(ctx context.Context, dir string, inForce rules, yield func(Fi
 		switch {
 		case ctx.Err() != nil:
 			return false
-		case t.Skip(rel) || inForce.ignore(rel, entry.IsDir()):
+		case t.Skip(rel) || inForce.Excludes(rel, entry.IsDir()):
 		case entry.IsDir():
 			if !t.walk(ctx, rel, inForce, yield) {
 				return false

@@ -1,4 +1,5 @@
-package checkpoint
+// Package ignore decides which paths files in gitignore(5) syntax exclude.
+package ignore
 
 import (
 	"slices"
@@ -9,15 +10,14 @@ import (
 	"github.com/orbit/orbit/internal/text"
 )
 
-// builtinRules keep installed packages and interpreter caches out, also in a
-// project with no .gitignore. A project's own rules can negate them.
-const builtinRules = "node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n"
+// MaxFile is the most bytes of an ignore file that are worth reading.
+const MaxFile = 1 << 20
 
-// An IgnoreFile is the text of a file in gitignore syntax.
-type IgnoreFile struct {
+// A File is the text of an ignore file.
+type File struct {
 	Text string
-	// Above is the path from the file's folder down to the workspace, with a
-	// final slash, for a file that lies outside it.
+	// Above is the path from the file's folder down to the top of the tree, with
+	// a final slash, for a file that lies outside the tree.
 	Above string
 }
 
@@ -27,18 +27,19 @@ type rule struct {
 	negated, folderOnly, wholePath bool
 }
 
-// ruleSet is one ignore file, linked to those that it overrides.
-type ruleSet struct {
-	parent *ruleSet
-	folder string // with a final slash, or empty for the top
-	above  string
-	rules  []rule
+// Rules are those of one file, linked to those that it overrides. They never
+// change, and nil excludes nothing.
+type Rules struct {
+	parent        *Rules
+	folder, above string
+	rules         []rule
 }
 
-// with returns the rules that hold in a folder which has these ignore files.
-func (set *ruleSet) with(folder string, files ...IgnoreFile) *ruleSet {
+// With returns the rules that hold in a folder which has these files, weakest
+// first. The folder has a final slash, or is empty for the top.
+func (set *Rules) With(folder string, files ...File) *Rules {
 	for _, file := range files {
-		set = &ruleSet{parent: set, folder: folder, above: file.Above}
+		set = &Rules{parent: set, folder: folder, above: file.Above}
 		for line := range strings.Lines(text.Decode([]byte(file.Text))) {
 			if parsed, ok := parseRule(line); ok {
 				set.rules = append(set.rules, parsed)
@@ -47,6 +48,9 @@ func (set *ruleSet) with(folder string, files ...IgnoreFile) *ruleSet {
 	}
 	return set
 }
+
+// Unlike doublestar, git has no {a,b}.
+var escapeBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
 
 func parseRule(line string) (r rule, ok bool) {
 	line = strings.TrimRight(line, "\r\n")
@@ -63,13 +67,14 @@ func parseRule(line string) (r rule, ok bool) {
 	if strings.HasSuffix(line, "/**") {
 		line += "/*" // to git, dir/** is what dir holds and not dir itself
 	}
-	r.glob = strings.ReplaceAll(strings.ReplaceAll(line, "{", `\{`), "}", `\}`)
+	r.glob = escapeBraces.Replace(line)
 	r.suffix = r.glob[strings.LastIndexAny(r.glob, `*?]\/`)+1:]
 	return r, line != "" && doublestar.ValidatePattern(r.glob)
 }
 
-// ignores reports whether the last rule that matches the path excludes it.
-func (set *ruleSet) ignores(path string, folder bool) bool {
+// Excludes reports whether the last rule that matches a path excludes it. The
+// path starts at the top, and lies in every folder that was given to With.
+func (set *Rules) Excludes(path string, isFolder bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for ; set != nil; set = set.parent {
 		relative := set.above + path[len(set.folder):]
@@ -78,7 +83,7 @@ func (set *ruleSet) ignores(path string, folder bool) bool {
 			if r.wholePath {
 				subject = relative
 			}
-			if (folder || !r.folderOnly) && strings.HasSuffix(name, r.suffix) && doublestar.MatchUnvalidated(r.glob, subject) {
+			if (isFolder || !r.folderOnly) && strings.HasSuffix(name, r.suffix) && doublestar.MatchUnvalidated(r.glob, subject) {
 				return !r.negated
 			}
 		}
