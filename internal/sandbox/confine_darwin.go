@@ -40,15 +40,16 @@ var boxMark = sync.OnceValue(func() string { return "ORBIT_BOX_" + rand.Text() +
 
 func tieToHelper(attr *syscall.ProcAttr) { attr.Env = append(attr.Env, boxMark()) }
 
-// killStrays kills processes that left their command's group, and reports
-// whether it found any.
-func killStrays(setup, bool) (found bool) {
+const adoptsOrphans = false
+
+// descendants lists the processes that carry the mark.
+func descendants() (pids []int) {
 	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	for _, process := range processes {
 		pid := int(process.Proc.P_pid)
 		if start, err := unix.SysctlRaw("kern.procargs2", pid); err == nil && bytes.Contains(start, []byte(boxMark())) {
-			found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
+			pids = append(pids, pid)
 		}
 	}
-	return found
+	return pids
 }

@@ -8,6 +8,8 @@ func (b *Box) confine() error { return ErrUnavailable }
 
 // On these systems the helper can end process groups and no more.
 
+const adoptsOrphans = false
+
 func confineHelper(setup, *readiness) error { return nil }
 func tieToHelper(*syscall.ProcAttr)         {}
-func killStrays(setup, bool) (found bool)   { return false }
+func descendants() []int                    { return nil }

@@ -86,17 +86,10 @@ func dropCapabilities() error {
 // tieToHelper ends a command even if the helper is killed before it can.
 func tieToHelper(attr *syscall.ProcAttr) { attr.Sys.Pdeathsig = syscall.SIGKILL }
 
-// killStrays kills processes that left their command's group, and reports
-// whether it found any.
-func killStrays(plan setup, hasChildren bool) (found bool) {
-	if !hasChildren {
-		return false
-	}
-	if plan.Mounts != nil && os.Getpid() == 1 {
-		_ = syscall.Kill(-1, syscall.SIGKILL) // all of this PID namespace, and nothing else
-		return true
-	}
-	// Killing a child hands its children to the helper for the next round.
+const adoptsOrphans = true
+
+// descendants lists the helper's children: commands, and the orphans of any.
+func descendants() (pids []int) {
 	self := strconv.Itoa(os.Getpid())
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
@@ -107,8 +100,8 @@ func killStrays(plan setup, hasChildren bool) (found bool) {
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
 		afterName := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 		if len(afterName) > 1 && string(afterName[1]) == self {
-			found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
+			pids = append(pids, pid)
 		}
 	}
-	return found
+	return pids
 }

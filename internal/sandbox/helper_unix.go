@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+	"time"
 )
 
 const helperFlag = "--serve-sandbox"
@@ -74,6 +75,8 @@ type helper struct {
 	null    *os.File
 	running map[int]uint64 // commands by process id
 	groups  map[uint64]int // process groups that may still have members
+
+	leftovers bool // as last reported
 }
 
 type job struct {
@@ -100,11 +103,17 @@ func (h *helper) serve() {
 	jobs := make(chan job)
 	go h.receive(jobs)
 	for {
+		var poll <-chan time.Time
+		if h.leftovers && !adoptsOrphans {
+			poll = time.After(leftoverPoll)
+		}
 		select {
+		case <-poll:
+			h.reportExits()
 		case <-ends:
 			return
 		case <-exits:
-			h.reap()
+			h.reportExits()
 		case j, ok := <-jobs:
 			if !ok {
 				return
@@ -141,7 +150,7 @@ func (h *helper) handle(j job) {
 		}
 		return
 	}
-	started := event{ID: j.ID}
+	started := event{ID: j.ID, Leftovers: h.leftovers}
 	if pid, err := spawn(j); err != nil {
 		errno := syscall.ENOENT
 		errors.As(err, &errno)
@@ -184,8 +193,9 @@ func spawn(j job) (pid int, err error) {
 	return pid, err
 }
 
-// reap collects dead children, and reports whether any are left.
-func (h *helper) reap() (left bool) {
+// reap collects dead children. It returns the exits of commands, and whether
+// any child is left.
+func (h *helper) reap() (exits []event, left bool) {
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
@@ -198,7 +208,7 @@ func (h *helper) reap() (left bool) {
 					delete(h.groups, id)
 				}
 			}
-			return err == nil
+			return exits, err == nil
 		}
 		if id, ok := h.running[pid]; ok {
 			delete(h.running, pid)
@@ -206,7 +216,7 @@ func (h *helper) reap() (left bool) {
 			if status.Signaled() {
 				code = 128 + int(status.Signal())
 			}
-			_ = h.parent.send(event{ID: id, Exited: true, Code: code})
+			exits = append(exits, event{ID: id, Exited: true, Code: code})
 		}
 	}
 }

@@ -276,3 +276,32 @@ func TestServerOutlivesItsCommand(t *testing.T) {
 		box.prints(fmt.Sprintf("until [ -s %s ]; do sleep 0.02; done; %s %[1]s $(cat %[1]s)", network, self(t, "client")), "hello")
 	}
 }
+
+func TestLeftoversAreProcessesThatOutliveTheirCommand(t *testing.T) {
+	box, err := Open(Policy{Disabled: true, Env: []string{"PATH=" + os.Getenv("PATH")}})
+	must(t, err)
+	defer box.Close()
+	gate, open, err := os.Pipe()
+	must(t, err)
+	defer gate.Close()
+	run := func(script string) {
+		process, err := box.Start(Command{Argv: []string{"bash", "-c", script}, ExtraFiles: []*os.File{gate}})
+		must(t, err)
+		_, err = process.Wait(t.Context())
+		must(t, err)
+	}
+	_, err = box.Start(Command{Argv: []string{"sleep", "600"}})
+	must(t, err)
+	if run("true & wait"); box.Leftovers() != nil {
+		t.Fatal("a command that is still running counts as a leftover")
+	}
+	run("cat <&3 &")
+	gone := box.Leftovers()
+	if run("true"); gone == nil || box.Leftovers() != gone {
+		t.Fatal("a process in the background was missed")
+	}
+	must(t, open.Close())
+	if !closedWithin(gone, time.Minute) || box.Leftovers() != nil {
+		t.Fatal("its end was missed")
+	}
+}

@@ -22,6 +22,7 @@ type runner struct {
 	mu     sync.Mutex
 	lastID uint64
 	events map[uint64]chan event // nil once the helper has hung up
+	gone   chan struct{}         // nil unless leftovers are alive
 }
 
 func startUnconfined() (*runner, error) {
@@ -96,6 +97,7 @@ func (r *runner) listen() {
 			break
 		}
 		r.mu.Lock()
+		r.noteLeftovers(e.Leftovers)
 		if events := r.events[e.ID]; events != nil {
 			events <- e
 		}
@@ -109,6 +111,7 @@ func (r *runner) listen() {
 		close(events)
 	}
 	r.events = nil
+	r.noteLeftovers(false)
 	r.mu.Unlock()
 	r.wire.conn.Close()
 	close(r.ended)

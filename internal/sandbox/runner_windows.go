@@ -70,6 +70,8 @@ func (r *runner) start(command Command) (*Process, error) {
 	return process, nil
 }
 
+func (r *runner) leftovers() <-chan struct{} { return nil }
+
 func enrol(job windows.Handle, pid int) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE

@@ -191,6 +191,11 @@ func (b *Box) Start(command Command) (*Process, error) {
 	return process, nil
 }
 
+// Leftovers returns nil if no process has outlived the command that started it,
+// and else a channel that is closed when the last of them has ended. It counts
+// every command whose Wait has returned. On Windows it is always nil.
+func (b *Box) Leftovers() <-chan struct{} { return b.runner.leftovers() }
+
 // Close kills every process of the Box and returns once they are dead.
 func (b *Box) Close() error {
 	b.closing.Do(func() {

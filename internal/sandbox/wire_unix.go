@@ -24,13 +24,16 @@ type request struct {
 	Signal    int
 }
 
-// event tells the parent that a command started, failed to start or exited.
+// event tells the parent that a command started, failed to start or exited, or,
+// with no ID, that Leftovers has changed.
 type event struct {
 	ID      uint64
 	Exited  bool
 	Code    int
 	Problem string
 	Errno   uint32
+	// Leftovers is whether any process has outlived the command that started it.
+	Leftovers bool
 }
 
 // wire carries messages and descriptors between a Box and its helper. It uses

@@ -64,6 +64,9 @@ func (s *site) pause() {
 
 // crash starts another drive without letting this one record anything more.
 func (s *site) crash() {
+	s.mu.Lock()
+	s.leftovers = nil
+	s.mu.Unlock()
 	if s.box != nil {
 		must(s, s.box.Close())
 	}

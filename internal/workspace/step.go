@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/orbit/orbit/internal/sandbox"
 )
@@ -170,32 +169,4 @@ func (w *Workspace) policy(root string, network bool) sandbox.Policy {
 		policy.Protected = append(policy.Protected, filepath.Join(root, filepath.FromSlash(name)))
 	}
 	return policy
-}
-
-// CommandStarted opens a span in which every change is the current step's. done
-// ends it, and returns anything that the model should be told.
-func (w *Workspace) CommandStarted() (done func() (notice string)) {
-	verify := watch(nil, sandbox.Policy{})
-	running, err := holding(w, func() (*span, error) {
-		w.passed, verify = passedChecks{}, watch(w.box, w.boxPolicy)
-		return w.ledger.start(w.ledger.current.Step)
-	})
-	return func() string {
-		notice := verify()
-		if err == nil {
-			err = w.locked(func() error { return w.ledger.end(running) })
-		}
-		if err != nil {
-			notice += fmt.Sprintf(" Orbit may be unable to undo this command: %v", err)
-		}
-		return strings.TrimSpace(notice)
-	}
-}
-
-// watch guards, over one command, what Landlock alone leaves writable.
-func watch(box *sandbox.Box, policy sandbox.Policy) (verify func() string) {
-	if box == nil || box.Level() != sandbox.Landlock {
-		return func() string { return "" }
-	}
-	return sandbox.Watch(policy).Verify
 }

@@ -53,6 +53,8 @@ type Workspace struct {
 	warned    bool
 	box       *sandbox.Box
 	boxPolicy sandbox.Policy
+	leftovers *activity
+	notice    string // for the model, at the end of the next command
 	writing   map[string]*span
 	passed    passedChecks
 	shown     map[string]string // the SHA-256 of each file as last excerpted
@@ -125,7 +127,7 @@ func (w *Workspace) Close() error {
 		err = w.quiesce()
 	}
 	err = errors.Join(err, w.ledger.close(), w.store.Close())
-	w.store, w.ledger, w.walked, w.passed = nil, nil, false, passedChecks{}
+	w.store, w.ledger, w.leftovers, w.walked, w.passed = nil, nil, nil, false, passedChecks{}
 	return err
 }
 
@@ -225,7 +227,8 @@ func (w *Workspace) quiesce() error {
 		}
 	}
 	clear(w.writing)
-	if err := w.ledger.endAll(); err != nil {
+	err := errors.Join(w.endLeftovers(), w.ledger.endAll())
+	if w.notice = ""; err != nil {
 		return err
 	}
 	if err := w.settle(); err != nil {
