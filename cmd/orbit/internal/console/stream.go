@@ -1,0 +1,88 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/orbit/orbit/controller"
+)
+
+const (
+	lookEvery = 100 * time.Millisecond
+	// A driver that dies writes nothing, so the status is also read at intervals.
+	statusEvery  = time.Second
+	writeTimeout = 30 * time.Second
+)
+
+// A follower sends one client a run's events, as server-sent events.
+type follower struct {
+	call
+	trace    *controller.Timeline
+	after    int    // the last record sent
+	status   []byte // as last sent
+	statusAt time.Time
+}
+
+// stream stays open after the run has paused or ended, since another process
+// may resume or undo it.
+func stream(c call, trace *controller.Timeline) (any, error) {
+	after, err := number("after", cmp.Or(c.Header.Get("Last-Event-ID"), c.URL.Query().Get("after")), 0)
+	if err != nil {
+		return nil, err
+	}
+	c.response.Header().Set("Content-Type", "text/event-stream")
+	f := follower{call: c, trace: trace, after: after}
+	for ticks := time.Tick(lookEvery); ; {
+		if err := f.catchUp(); err != nil {
+			f.write("error", encode(failure{Message: err.Error()}))
+			return nil, nil
+		}
+		select {
+		case <-c.Context().Done():
+			return nil, nil
+		case <-ticks:
+		}
+	}
+}
+
+func (f *follower) catchUp() error {
+	if err := f.trace.Refresh(); err != nil {
+		return err
+	}
+	if f.after >= f.trace.Len() && time.Since(f.statusAt) < statusEvery {
+		return nil
+	}
+	for f.after < f.trace.Len() && f.Context().Err() == nil {
+		page, err := f.trace.After(f.after)
+		if err != nil {
+			return err
+		}
+		shorten(page.Events)
+		f.after = page.Last
+		f.write("events", encode(page))
+	}
+	if status := encode(f.overview(f.trace.Outline())); !bytes.Equal(status, f.status) {
+		f.status = status
+		f.write("status", status)
+	}
+	f.statusAt = time.Now()
+	return nil
+}
+
+// write needs no error: a connection that fails ends the request's context.
+func (f *follower) write(name string, data []byte) {
+	connection := http.NewResponseController(f.response)
+	_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
+	_, _ = fmt.Fprintf(f.response, "event: %s\nid: %d\ndata: %s\n\n", name, f.after, data)
+	_ = connection.Flush()
+}
+
+// encode gives one line, whatever the value's text holds.
+func encode(value any) []byte {
+	data, _ := json.Marshal(value) // all of it came from JSON
+	return data
+}
