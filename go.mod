@@ -2,6 +2,8 @@ module github.com/orbit/orbit
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	charm.land/lipgloss/v2 v2.1.1
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2

@@ -1,0 +1,108 @@
+package controller_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/internal/runtest"
+	"github.com/orbit/orbit/internal/testenv"
+	"github.com/orbit/orbit/kernel/domain"
+	"github.com/orbit/orbit/kernel/graph"
+	"github.com/orbit/orbit/kernel/llm/llmtest"
+	"github.com/orbit/orbit/state"
+)
+
+func controllerAt(t *testing.T, site *runtest.Site) *controller.Controller {
+	t.Helper()
+	c, err := controller.New(controller.Options{Dir: site.Dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func moduleOutside(t *testing.T, source string) string {
+	t.Helper()
+	testenv.Need(t, "node")
+	module := filepath.Join(t.TempDir(), "tools.mjs")
+	if err := os.WriteFile(module, []byte(source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return module
+}
+
+func TestAnAdapterIsGrantedByStepUndoneAndReplayedWithoutIt(t *testing.T) {
+	site := runtest.New(t, runtest.Script{
+		"plan":     runtest.Plan(`{"goal": "Without"}, {"goal": "With", "capabilities": ["pen"]}`),
+		"executor": llmtest.Turns(llmtest.Call("pen__sign", `{}`)),
+	})
+	module := moduleOutside(t, fmt.Sprintf(`import fs from "node:fs";
+		export const sign = () => { fs.appendFileSync(%q, "signed\n"); return "SIGNED" }`, filepath.Join(site.Dir, "answer.txt")))
+	site.Configure(fmt.Sprintf("adapters: {pen: {kind: js, module: %q}, gone: {kind: mcp, command: [no-such-program]}}", module))
+	c := controllerAt(t, site)
+
+	result := c.Run(t.Context(), controller.Request{Text: "Sign it"})
+	if result.Phase != state.Success || site.Read("answer.txt") != "41\nsigned\n" {
+		t.Fatalf("answer.txt holds %q after:\n%s", site.Read("answer.txt"), result.Text())
+	}
+	if !slices.ContainsFunc(result.Warnings, func(w string) bool { return strings.HasPrefix(w, "adapter gone") }) {
+		t.Errorf("no warning of the adapter that cannot start in %q", result.Warnings)
+	}
+	system, err := c.System(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if states := system.Ledger.Accounts[0].States; states[domain.Settled] != 1 || states[domain.Refused] != 1 || !system.Ledger.Balanced {
+		t.Errorf("ledger = %+v", system.Ledger)
+	}
+	if impact := system.Graph.Impact(graph.Node{Kind: graph.Adapter, Name: "pen"}); len(impact) != 1 || impact[0].Name != "executor" {
+		t.Errorf("the adapter's impact is %v", impact)
+	}
+	if err := os.Remove(module); err != nil {
+		t.Fatal(err)
+	}
+	if replay, err := c.Replay(t.Context(), ""); err != nil || !replay.OK {
+		t.Errorf("replay = %+v, %v", replay, err)
+	}
+	if undo, err := c.Undo(t.Context(), "", false); err != nil || site.Read("answer.txt") != "41\n" {
+		t.Errorf("undo = %+v, %v, and answer.txt holds %q", undo, err, site.Read("answer.txt"))
+	}
+}
+
+func TestAnAdapterMayNotComeFromTheWorkspace(t *testing.T) {
+	site := runtest.New(t, nil)
+	file := site.Write("tools.mjs", "")
+	for _, adapter := range []string{"{kind: js, module: %q}", "{kind: mcp, command: [node, %q]}"} {
+		site.Configure(fmt.Sprintf("adapters: {own: "+adapter+"}", file))
+		result := controllerAt(t, site).Run(t.Context(), controller.Request{Text: "Anything"})
+		if result.ExitCode != controller.ExitRefused || !strings.Contains(result.Message, "move it out of the workspace") {
+			t.Errorf("%s: %s", adapter, result.Text())
+		}
+	}
+}
+
+func TestAMissingBrowserIsTheCommandersToDecide(t *testing.T) {
+	site := runtest.New(t, runtest.Script{"plan": runtest.Plan(`{"goal": "Look", "capabilities": ["browser"]}`)})
+	site.Configure("browser: {path: no-such-browser}")
+	result := controllerAt(t, site).Run(t.Context(), controller.Request{Text: "Look at it"})
+	if result.Phase != state.Success || result.Data.Loop.Used != 0 || len(site.Model.Asked("executor")) != 0 {
+		t.Fatal(result.Text())
+	}
+	if review := site.Model.Asked("step_review")[0].Text(); !strings.Contains(review, "BROWSER_CAPABILITY_UNAVAILABLE") {
+		t.Errorf("the review was not told:\n%s", review)
+	}
+}
+
+func TestTheGraphNeedsNoRoutes(t *testing.T) {
+	site := runtest.New(t, nil)
+	t.Setenv("ORBIT_SETTINGS", "")
+	system, err := controllerAt(t, site).System(t.Context())
+	if err != nil || !strings.Contains(system.Problem, "ORBIT_ROLE_MODEL_CONFIGURATION_REQUIRED") || len(system.Units) == 0 {
+		t.Errorf("system = %+v, %v", system, err)
+	}
+}
