@@ -50,6 +50,13 @@ func (a *app) print(ok bool, value any, words string) {
 	}
 }
 
+// show is print for what package tui sets, which is safe already.
+func (a *app) show(ok bool, value any, render func(tui.Style) string) {
+	if a.print(ok, value, ""); !a.json {
+		fmt.Print(render(tui.StyleOf(os.Stdout)))
+	}
+}
+
 func printJSON(value any) {
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)
@@ -65,7 +72,7 @@ func (a *app) result(result controller.Result) {
 	case result.Data == nil:
 		fmt.Fprintln(os.Stderr, "orbit:", text.Safe(result.Message))
 	default:
-		tui.Summary(os.Stdout, result)
+		fmt.Print(tui.StyleOf(os.Stdout).Summary(result))
 	}
 }
 

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
 )
 
@@ -16,14 +18,15 @@ func changesCommand(a *app) *cobra.Command {
 	var run string
 	command := &cobra.Command{
 		Use: "changes [STEP]", GroupID: groupInspect, Args: cobra.MaximumNArgs(1),
-		Short:   "Show the diff of the run, or of one step",
-		Example: "  orbit changes\n  orbit changes P1 > step.patch",
+		Short:             "Show the diff of the run, or of one step",
+		Example:           "  orbit changes\n  orbit changes P1 > step.patch",
+		ValidArgsFunction: upTo(1, a.completeSteps),
 		RunE: a.with(func(_ *cobra.Command, c *controller.Controller, args []string) error {
 			diff, err := c.Changes(run, arg(args))
 			switch {
 			case err != nil:
 			case a.json || term.IsTerminal(int(os.Stdout.Fd())):
-				a.print(true, map[string]any{"ok": true, "diff": diff}, diff)
+				a.show(true, map[string]any{"ok": true, "diff": diff}, func(s tui.Style) string { return cmp.Or(s.Diff(diff), "Nothing was changed.\n") })
 			default:
 				fmt.Print(diff) // byte for byte, so that it applies
 			}
@@ -31,5 +34,6 @@ func changesCommand(a *app) *cobra.Command {
 		}),
 	}
 	command.Flags().StringVar(&run, "run", "", "an earlier run's `id`")
+	_ = command.RegisterFlagCompletionFunc("run", a.completeRuns)
 	return command
 }

@@ -6,34 +6,55 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/orbit/orbit/cmd/orbit/internal/demo"
+	"github.com/orbit/orbit/cmd/orbit/internal/tui"
+	"github.com/orbit/orbit/controller"
 )
 
 var _ = register(demoCommand)
 
 func demoCommand(a *app) *cobra.Command {
-	var moa bool
+	d := &driving{watching: watching{app: a}}
+	var moa, noSandbox bool
 	command := &cobra.Command{
 		Use: "demo", GroupID: groupSetUp, Args: cobra.NoArgs,
 		Short: "Watch a whole run on a sample project, with no key or network",
+		Long: "Watch a whole run on a sample project in a temp folder, with no key or network. The model is scripted; " +
+			"the sandbox, checks, checkpoints and journal are real. Your settings are not read.",
+		Example: "  orbit demo\n  orbit demo --moa",
 		RunE: func(command *cobra.Command, _ []string) error {
 			a.began = true
 			var pace time.Duration
-			if term.IsTerminal(int(os.Stderr.Fd())) {
-				pace = 600 * time.Millisecond
+			if tui.StyleOf(os.Stderr).Width > 0 && !a.json && !d.events {
+				pace = 700 * time.Millisecond
 			}
 			stage, err := demo.Start(moa, pace)
 			if err != nil {
 				return err
 			}
 			defer stage.Close()
-			a.dir, a.settingsFile = stage.Dir, stage.SettingsFile
-			fmt.Fprintf(os.Stderr, "The model in this demo is scripted; all else is real. The project is kept in %s\n", stage.Dir)
-			return (&driving{app: a, request: stage.Request}).drive(command.Context())
+			a.dir, a.settingsFile, d.request = stage.Dir, stage.SettingsFile, stage.Request
+			d.request.NoSandbox = noSandbox
+			result, err := d.drive(command.Context(), controller.Event{
+				Kind: controller.EventProgress, At: time.Now().UnixMilli(),
+				Title: "Demo: the model is scripted, and everything else is real",
+				Text:  fmt.Sprintf("Project: %s\nGoal:    %s", stage.Dir, d.request.Text),
+			})
+			if err != nil {
+				return err
+			}
+			// Its model is gone once this returns, so a demo cannot be resumed.
+			result.Next = "Start again with: orbit demo"
+			if result.OK {
+				result.Next = fmt.Sprintf("The project is kept: cd %s\nThere, try orbit changes, orbit log, orbit replay and orbit undo.\nFor a real model: orbit init", stage.Dir)
+			}
+			d.conclude(result)
+			return nil
 		},
 	}
-	command.Flags().BoolVar(&moa, "moa", false, "have three candidates compete")
+	command.Flags().BoolVar(&moa, "moa", false, "have three candidates compete for the step")
+	command.Flags().BoolVar(&noSandbox, "no-sandbox", false, "run the shell unconfined, where there is no sandbox")
+	d.addEventsFlag(command)
 	return command
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
 )
 
@@ -12,10 +13,11 @@ func doctorCommand(a *app) *cobra.Command {
 	var probe bool
 	command := &cobra.Command{
 		Use: "doctor", GroupID: groupSetUp, Args: cobra.NoArgs,
-		Short: "Check that a run could start here, changing nothing",
+		Short:   "Check that a run could start here, changing nothing",
+		Example: "  orbit doctor\n  orbit doctor --probe",
 		RunE: a.with(func(command *cobra.Command, c *controller.Controller, _ []string) error {
 			report := c.Doctor(command.Context(), probe)
-			a.print(report.Status != controller.Fail, report, report.Text())
+			a.show(report.Status != controller.Fail, report, func(s tui.Style) string { return s.Doctor(report) })
 			return nil
 		}),
 	}

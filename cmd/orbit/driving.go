@@ -4,16 +4,19 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/state"
 )
 
-// driving is what run, resume and demo share.
+// driving is what run and resume share.
 type driving struct {
-	*app
+	watching
 	request controller.Request
 	loops   int
 	detach  bool
@@ -27,6 +30,7 @@ func (d *driving) addFlags(command *cobra.Command) {
 	flags.Float64Var(&limits.MaxCostUSD, "max-cost", 0, "pause at this cost in `USD`; needs prices in the settings")
 	flags.BoolVar(&d.request.NoSandbox, "no-sandbox", false, "run the shell unconfined; never remembered")
 	flags.BoolVar(&d.detach, "detach", false, "drive the run in the background")
+	d.addEventsFlag(command)
 }
 
 func (d *driving) run(command *cobra.Command, args []string) (err error) {
@@ -42,20 +46,70 @@ func (d *driving) run(command *cobra.Command, args []string) (err error) {
 	if d.request.Text, err = readText(arg(args)); err != nil {
 		return err
 	}
-	return d.drive(command.Context())
+	result, err := d.drive(command.Context())
+	if err == nil {
+		d.conclude(result)
+	}
+	return err
 }
 
-func (d *driving) drive(ctx context.Context) error {
+// drive goes on for as long as the user answers the run's questions in place.
+func (d *driving) drive(ctx context.Context, opening ...controller.Event) (controller.Result, error) {
+	var display *tui.Display
 	options := d.options()
-	options.OnEvent = tui.Lines(os.Stderr)
+	options.OnEvent = func(event controller.Event) { display.Hear(event) }
 	c, err := controller.New(options)
 	if err != nil {
-		return err
+		return controller.Result{}, err
 	}
 	if d.detach {
-		d.result(c.Detach(d.request))
-	} else {
-		d.result(c.Run(ctx, d.request))
+		return c.Detach(d.request), nil
 	}
-	return nil
+	for request := d.request; ; opening = nil {
+		var closeDisplay func()
+		display, closeDisplay = d.display(ctx)
+		for _, event := range opening {
+			display.Hear(event)
+		}
+		result := c.Run(ctx, request)
+		closeDisplay()
+		reply, answered := d.ask(ctx, result)
+		if !answered {
+			return result, nil
+		}
+		// The reply was meant for this pause, which another process may have ended.
+		if now := c.Status(); now.Data == nil || now.Data.Revision != result.Data.Revision {
+			return controller.Refused(result.Action, &controller.Error{
+				Code: controller.CodeDriverConflict, Message: `the run moved on while you were answering, so your reply was not sent; see "orbit status"`,
+			}), nil
+		}
+		request = controller.Request{Resume: true, RunID: result.RunID, Text: reply, NoSandbox: request.NoSandbox}
+	}
+}
+
+// ask puts a paused run's question or plan to the user, if one is at the terminal.
+func (d *driving) ask(ctx context.Context, result controller.Result) (reply string, answered bool) {
+	if result.ExitCode != controller.ExitNeedsUser || result.Data.Pause == nil || d.json || d.events {
+		return "", false
+	}
+	dialogue := tui.NewDialogue(os.Stdin, os.Stderr)
+	if dialogue == nil {
+		return "", false
+	}
+	const later = "Ctrl-D leaves the run paused."
+	switch result.Data.Pause.Kind {
+	case state.Question:
+		reply, err := dialogue.Ask(ctx, result.Data.Problem(), later, "")
+		return reply, err == nil
+	case state.Approval:
+		// Not a bare Enter, which may have been typed before the plan was there.
+		reply, err := dialogue.Ask(ctx, "Carry out this plan?", "Type y to go ahead, or say what to change. "+later, "")
+		if word := strings.ToLower(reply); slices.Contains([]string{"y", "yes"}, word) {
+			return "", true
+		} else if slices.Contains([]string{"n", "no"}, word) {
+			return "", false
+		}
+		return reply, err == nil
+	}
+	return "", false
 }

@@ -5,7 +5,7 @@ import "github.com/spf13/cobra"
 var _ = register(resumeCommand)
 
 func resumeCommand(a *app) *cobra.Command {
-	d := &driving{app: a}
+	d := &driving{watching: watching{app: a}}
 	d.request.Resume = true
 	command := &cobra.Command{
 		Use: "resume [REPLY]", GroupID: groupRun,
@@ -13,7 +13,7 @@ func resumeCommand(a *app) *cobra.Command {
 		Example: `  orbit resume
   orbit resume "use port 8080"
   orbit resume --loops 8 --max-calls 2000`,
-		Args: oneText, RunE: d.run,
+		Args: oneText, ValidArgsFunction: cobra.NoFileCompletions, RunE: d.run,
 	}
 	command.Flags().SortFlags = false
 	d.addFlags(command)

@@ -9,12 +9,13 @@ import (
 
 	"github.com/orbit/orbit/controller"
 	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/settings"
 )
 
 var _ = register(runCommand)
 
 func runCommand(a *app) *cobra.Command {
-	d := &driving{app: a}
+	d := &driving{watching: watching{app: a}}
 	command := &cobra.Command{
 		Use: "run GOAL", Aliases: []string{"start"}, GroupID: groupRun,
 		Short: "Take a goal to a proven result",
@@ -22,7 +23,7 @@ func runCommand(a *app) *cobra.Command {
 		Example: `  orbit run "make the failing tests pass" --check "go test ./..." --model deepseek/deepseek-v4-pro
   orbit run "add CSV export" --only "report/**" --approve-plan --max-cost 2
   orbit run - --detach < task.md`,
-		Args: oneText, RunE: d.run,
+		Args: oneText, ValidArgsFunction: cobra.NoFileCompletions, RunE: d.run,
 	}
 	r, flags := &d.request, command.Flags()
 	flags.SortFlags = false
@@ -31,11 +32,7 @@ func runCommand(a *app) *cobra.Command {
 	flags.StringArrayVar(&r.Only, "only", nil, "a `glob` of paths that alone may change (repeats)")
 	flags.StringArrayVar(&r.Protect, "protect", nil, "a `glob` of paths that may not change (repeats)")
 	flags.StringSliceVar(&r.Deny, "deny", nil, "a `capability` that no step gets (repeats)")
-	flags.StringVar(&r.Models.Model, "model", "", "the `provider/model` of all three roles")
-	flags.StringVar(&r.Models.Commander, "commander", "", "the `provider/model` that plans and reviews")
-	flags.StringVar(&r.Models.Executor, "executor", "", "the `provider/model` that does the work")
-	flags.StringVar(&r.Models.Watchdog, "watchdog", "", "the `provider/model` that diagnoses trouble")
-	flags.StringVar(&r.Models.Effort, "effort", "", "the reasoning `effort`, such as low, high or off")
+	addRouteFlags(command, &r.Models)
 	flags.StringArrayVar(&r.Models.Candidates, "candidate", nil, "a MoA candidate's `provider/model` (2 to 4 turn MoA on)")
 	flags.StringVar(&r.Models.Judge, "judge", "", "the MoA Judge's `provider/model`")
 	flags.BoolVar(&r.ApprovePlan, "approve-plan", false, "pause after planning")
@@ -44,6 +41,15 @@ func runCommand(a *app) *cobra.Command {
 	_ = command.RegisterFlagCompletionFunc("deny", cobra.FixedCompletions([]string{"filesystem", "shell", "web", "browser"}, cobra.ShellCompDirectiveNoFileComp))
 	d.addFlags(command)
 	return command
+}
+
+func addRouteFlags(command *cobra.Command, choice *settings.Choice) {
+	flags := command.Flags()
+	flags.StringVar(&choice.Model, "model", "", "the `provider/model` of all three roles")
+	flags.StringVar(&choice.Commander, "commander", "", "the `provider/model` that plans and reviews")
+	flags.StringVar(&choice.Executor, "executor", "", "the `provider/model` that does the work")
+	flags.StringVar(&choice.Watchdog, "watchdog", "", "the `provider/model` that diagnoses trouble")
+	flags.StringVar(&choice.Effort, "effort", "", "the reasoning `effort`, such as low, high or off")
 }
 
 func oneText(_ *cobra.Command, args []string) error {

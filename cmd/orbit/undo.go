@@ -15,9 +15,10 @@ func undoCommand(a *app) *cobra.Command {
 	var force bool
 	command := &cobra.Command{
 		Use: "undo [STEP]", GroupID: groupRun, Args: cobra.MaximumNArgs(1),
-		Short:   "Take back the run's changes, or those from a step on",
-		Long:    "Take back the run's changes, or those from STEP on, and close the run. Only paths that the run changed are touched.",
-		Example: "  orbit undo\n  orbit undo P1",
+		Short:             "Take back the run's changes, or those from a step on",
+		Long:              "Take back the run's changes, or those from STEP on, and close the run. Only paths that the run changed are touched.",
+		Example:           "  orbit undo\n  orbit undo P1",
+		ValidArgsFunction: upTo(1, a.completeSteps),
 		RunE: a.with(func(command *cobra.Command, c *controller.Controller, args []string) error {
 			undo, err := c.Undo(command.Context(), arg(args), force)
 			if err == nil {
