@@ -53,12 +53,12 @@ func (h *holder) drive(ctx context.Context, config *settings.Settings, o order, 
 	if err != nil {
 		return Result{}, err
 	}
-	if config.Governance == "strict" {
-		if err := kernel.VerifySeals(past, key); err != nil {
-			return Result{}, h.damaged(o.state.RunID, err)
-		}
+	tier, _ := kernel.TierNamed(config.Governance) // the settings have checked the name
+	if err := tier.AdmitJournal(past, key); err != nil {
+		return Result{}, h.damaged(o.state.RunID, err)
 	}
-	gateway := kernel.New(kernel.Config{Journal: journal, Channels: d.channels(), Mask: d.masker.Mask})
+	gateway := kernel.New(kernel.Config{Journal: journal, Channels: d.channels(), Mask: d.masker.Mask, Tier: tier})
+	d.window.Fingerprint.Tier = gateway.Fingerprint().Tier
 	gateway.Restore(past)
 	journal.Observe(d.observe)
 
