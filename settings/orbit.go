@@ -105,8 +105,11 @@ func asHost(v value) string {
 	if _, err := netip.ParseAddr(host); err == nil {
 		return host
 	}
+	if _, err := netip.ParsePrefix(host); err == nil {
+		return host
+	}
 	if u, err := url.Parse("//" + host); err != nil || host == "" || u.Host != host || strings.ContainsAny(host, "*,") {
-		v.want("a host name or address, such as docs.internal or 127.0.0.1, without a scheme, path or wildcard")
+		v.want("a host name, address or range, such as docs.internal, 127.0.0.1 or 10.1.0.0/16, without a scheme, path or wildcard")
 	}
 	return host
 }
