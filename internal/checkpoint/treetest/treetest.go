@@ -2,6 +2,7 @@
 package treetest
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -101,16 +102,17 @@ func Commit(t TB, dir string) {
 
 // GoSource returns a git copy of the standard library's source. Making one is
 // slow, so ORBIT_BENCH_TREE may name a folder to keep it in.
-func GoSource(b *testing.B) string {
-	dir := os.Getenv("ORBIT_BENCH_TREE")
-	if dir == "" {
-		dir = Dir(b)
-	} else if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+func GoSource(b *testing.B) string { return GoSourceOr(b, Dir(b)) }
+
+// GoSourceOr is GoSource, with dir for when ORBIT_BENCH_TREE is not set.
+func GoSourceOr(t TB, dir string) string {
+	dir = cmp.Or(os.Getenv("ORBIT_BENCH_TREE"), dir)
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 		return dir
 	}
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
-	Must(b, err)
-	Must(b, os.CopyFS(dir, os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src"))))
-	Commit(b, dir)
+	Must(t, err)
+	Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src"))))
+	Commit(t, dir)
 	return dir
 }
