@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -15,11 +16,11 @@ import (
 // fields is State without its methods.
 type fields State
 
-var knownKeys = sync.OnceValue(func() map[string]bool {
-	keys := map[string]bool{}
+var knownKeys = sync.OnceValue(func() (keys []string) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[State]()) {
-		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		keys[key] = true
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			keys = append(keys, key)
+		}
 	}
 	return keys
 })
@@ -50,7 +51,11 @@ func (s *State) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	err := json.Unmarshal(data, &s.unknown)
-	maps.DeleteFunc(s.unknown, func(key string, _ json.RawMessage) bool { return knownKeys()[strings.ToLower(key)] })
+	// Keys are matched as encoding/json matches them. One that it takes for a
+	// field would otherwise be written back, and override that field for good.
+	maps.DeleteFunc(s.unknown, func(key string, _ json.RawMessage) bool {
+		return slices.ContainsFunc(knownKeys(), func(known string) bool { return strings.EqualFold(known, key) })
+	})
 	return err
 }
 
@@ -84,14 +89,14 @@ func Parse(data []byte) (*State, error) {
 
 var (
 	runIDPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w[\w.-]*$`) })
-	stepIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^P\d+(-\d+)?$`) })
+	stepIDPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^P\d{1,9}(-\d{1,9})?$`) })
 )
 
 // ValidRunID reports whether id can name a run, and so a folder.
 func ValidRunID(id string) bool { return len(id) <= 120 && runIDPattern().MatchString(id) }
 
 // ValidStepID reports whether id has the form P1 or P1-2.
-func ValidStepID(id string) bool { return len(id) <= 16 && stepIDPattern().MatchString(id) }
+func ValidStepID(id string) bool { return stepIDPattern().MatchString(id) }
 
 func (s *State) validate() error {
 	switch {
@@ -107,6 +112,8 @@ func (s *State) validate() error {
 		return fmt.Errorf("a pause cannot go on in the phase %q", s.Pause.Phase)
 	case s.MoAPolicy != nil && len(s.MoAPolicy.Candidates) > 4:
 		return fmt.Errorf("moa_policy has %d candidates, and the most is 4", len(s.MoAPolicy.Candidates))
+	case s.MoAPolicy == nil && (slices.ContainsFunc(s.Plan.Steps, Step.Mixed) || s.Correction != nil && s.Correction.Step.Mixed()):
+		return errors.New("a step is MOA, but there is no moa_policy")
 	}
 	seen := map[string]bool{}
 	for _, step := range s.Plan.Steps {

@@ -18,7 +18,7 @@ func (s *State) MoAAllowance() int {
 	}
 	allowance := s.MoAPolicy.MaxMoASteps
 	for _, step := range s.Plan.Steps {
-		if step.ExecutionMode == MoA {
+		if step.Mixed() {
 			allowance--
 		}
 	}

@@ -62,6 +62,9 @@ func (s Step) Depth() int {
 	return max(0, try-1)
 }
 
+// Mixed reports whether a Mixture of Agents carries out the step.
+func (s Step) Mixed() bool { return s.ExecutionMode == MoA }
+
 // Online reports whether the step shares the host's network.
 func (s Step) Online() bool {
 	return slices.Contains(s.Capabilities, Web) || slices.Contains(s.Capabilities, Browser)
@@ -69,7 +72,7 @@ func (s Step) Online() bool {
 
 // Changes reports whether the step can change files.
 func (s Step) Changes() bool {
-	return s.ExecutionMode == MoA || slices.ContainsFunc(s.Capabilities, func(name string) bool { return name != Web })
+	return s.Mixed() || slices.ContainsFunc(s.Capabilities, func(name string) bool { return name != Web })
 }
 
 // First returns the first step with that status, or nil.
@@ -78,6 +81,11 @@ func (p *Plan) First(status StepStatus) *Step {
 		return &p.Steps[i]
 	}
 	return nil
+}
+
+// Index returns the position of the step with that id, or -1.
+func (p *Plan) Index(id string) int {
+	return slices.IndexFunc(p.Steps, func(step Step) bool { return step.ID == id })
 }
 
 // Current returns the step being executed or reviewed, or nil.

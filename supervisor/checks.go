@@ -14,11 +14,15 @@ type Checked []state.CheckResult
 
 func (e Checked) apply(s *state.State) {
 	for _, result := range e {
-		if i := slices.IndexFunc(s.CheckResults, func(r state.CheckResult) bool { return r.Check == result.Check }); i >= 0 {
-			s.CheckResults[i] = result
-		} else {
+		i := slices.IndexFunc(s.CheckResults, func(r state.CheckResult) bool { return r.Check == result.Check })
+		if i < 0 {
 			s.CheckResults = append(s.CheckResults, result)
+			continue
 		}
+		if old := s.CheckResults[i]; !old.Stale && old.Passed != result.Passed {
+			s.Decisions++ // a review that began on the old verdict must start over
+		}
+		s.CheckResults[i] = result
 	}
 }
 

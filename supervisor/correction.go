@@ -13,8 +13,7 @@ import (
 const maxCorrections = 2
 
 func correct(s *state.State, next state.Step, why string) {
-	step := s.Current()
-	next.ID, next.Status, next.Why = fmt.Sprintf("%s-%d", step.Base(), step.Depth()+2), state.Pending, why
+	next.ID, next.Status, next.Why = "", state.Pending, why
 	s.Correction = &state.Correction{Step: next}
 	move(s, "fell short")
 }
@@ -40,10 +39,10 @@ func admitCorrection(s *state.State) {
 	case step.Depth() == maxCorrections-1 && (s.StrategyChallenge == nil || s.StrategyChallenge.BaseStepID != step.Base()):
 		return
 	}
-	withdrawChecks(s, state.FromStep, s.Correction.Step.Checks)
-	step.Status = state.NeedsCorrection
-	at := slices.IndexFunc(s.Plan.Steps, func(other state.Step) bool { return other.ID == step.ID })
-	s.Plan.Steps, s.Correction = slices.Insert(s.Plan.Steps, at+1, s.Correction.Step), nil
+	next := s.Correction.Step
+	withdrawChecks(s, state.FromStep, next.Checks)
+	next.ID, next.Status, step.Status = unusedID(s.Plan, step.Base()+"-", 2), state.Pending, state.NeedsCorrection
+	s.Plan.Steps, s.Correction = slices.Insert(s.Plan.Steps, s.Plan.Index(step.ID)+1, next), nil
 	move(s, "corrected")
 }
 

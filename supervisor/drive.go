@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/roles"
@@ -71,10 +72,11 @@ func Drive(ctx context.Context, gateway *kernel.Gateway, s *state.State, input I
 		return d.leave(ctx, Failed(*failure))
 	}
 	if failure, ok := errors.AsType[*kernel.Error](err); ok {
-		if failure.Code == kernel.CodeFailed {
-			failure.Code = CodeWorkspace
+		failed := Failed{Code: failure.Code, Message: failure.Message}
+		if kernel.IsFault(failure) {
+			failed.Code = CodeWorkspace
 		}
-		return d.leave(ctx, Failed{Code: failure.Code, Message: failure.Message})
+		return d.leave(ctx, failed)
 	}
 	if err == nil && d.begun != (begun{}) {
 		return d.leave(ctx)
@@ -83,6 +85,9 @@ func Drive(ctx context.Context, gateway *kernel.Gateway, s *state.State, input I
 }
 
 func (d *driver) perform(ctx context.Context, action Action) error {
+	if (action == Mix || action == Execute) && slices.Contains(d.state.Current().Capabilities, state.Browser) && !slices.Contains(d.Capabilities, state.Browser) {
+		return d.commit(ctx, BrowserMissing{})
+	}
 	switch action {
 	case Plan:
 		return d.plan(ctx)
@@ -121,7 +126,7 @@ func (d *driver) commit(ctx context.Context, events ...Event) error {
 // leave ends a drive that may be in the middle of a step. The step's processes
 // end and scope is applied, so that the user finds the tree as the state says.
 func (d *driver) leave(ctx context.Context, events ...Event) error {
-	if step := d.state.Current(); d.Stop && step != nil && d.state.Child.Status != state.ChildCompleted && !d.Adopt {
+	if step := d.state.Current(); d.Stop && !d.Adopt && step != nil && d.state.Child.Status != state.ChildCompleted {
 		d.begun.step = step.ID // its driver died
 	}
 	if d.begun.step != "" {

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/moa"
@@ -60,9 +59,6 @@ func (d *driver) mix(ctx context.Context) error {
 }
 
 func (d *driver) execute(ctx context.Context) (err error) {
-	if slices.Contains(d.state.Current().Capabilities, state.Browser) && !slices.Contains(d.Capabilities, state.Browser) {
-		return d.commit(ctx, BrowserMissing{})
-	}
 	if err := d.begin(ctx); err != nil {
 		return err
 	}
@@ -75,15 +71,15 @@ func (d *driver) execute(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	Apply(d.state, Heard(d.executor.Notes))
 	actions := latest(d.executor.Actions)
+	Apply(d.state, Worked{Notes: d.executor.Notes, Actions: actions})
 	switch outcome.Kind {
 	case roles.Halted:
 		return outcome.Err()
 	case roles.Blocked:
-		return d.commit(ctx, Blocked{Code: outcome.Failure.Code, Reason: outcome.Failure.Message, Actions: actions})
+		return d.commit(ctx, Blocked{Code: outcome.Failure.Code, Reason: outcome.Failure.Message})
 	case roles.Interrupted:
-		return d.commit(ctx, Interrupted{Reason: interruption(outcome), Actions: actions})
+		return d.commit(ctx, Interrupted{Reason: interruption(outcome)})
 	}
 	changes, err := d.finish(ctx)
 	if err != nil {

@@ -82,11 +82,18 @@ func submit(s *state.State, evidence state.Evidence) {
 	move(s, "executed")
 }
 
-// Heard keeps the notes that reached the Executor, so that every role knows them.
-type Heard []roles.Note
+// Worked keeps what the Executor has heard and done so far: its notes for every
+// role, and its calls for the Watchdog and for any Executor that takes over.
+type Worked struct {
+	Notes   []roles.Note
+	Actions []string
+}
 
-func (e Heard) apply(s *state.State) {
-	for _, note := range e {
+func (e Worked) apply(s *state.State) {
+	if len(e.Actions) > 0 {
+		s.Child.Earlier = e.Actions
+	}
+	for _, note := range e.Notes {
 		if reply := (state.Reply{Text: note.Text}); !slices.Contains(s.Replies, reply) {
 			s.Replies = append(s.Replies, reply)
 		}

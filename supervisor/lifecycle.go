@@ -78,86 +78,6 @@ func (e Resumed) lift(s *state.State) {
 	s.Pause = nil
 }
 
-// Adopted takes over a state that has no journal to continue. It makes the
-// state one that the rules could have reached, and trusts none of its results.
-type Adopted struct{}
-
-func (Adopted) apply(s *state.State) {
-	s.CheckResults, s.Verified = nil, false
-	if s.Phase.Closed() && s.Phase != state.Exhausted {
-		return
-	}
-	step := s.Current()
-	for i := range s.Plan.Steps {
-		if other := &s.Plan.Steps[i]; other.Status == state.Running && other != step {
-			other.Status = state.Pending
-		}
-	}
-	at := s.Phase
-	if s.Pause != nil {
-		at = s.Pause.Phase
-	}
-	phase := adoptedPhase(s, at)
-	if phase != state.Correcting {
-		s.Correction = nil
-	}
-	if step != nil {
-		adoptStep(s, step, phase)
-	}
-	switch {
-	case s.Phase.Running():
-		s.Phase, s.Pause = phase, nil
-	case s.Phase == state.Exhausted:
-	case s.Pause != nil:
-		s.Pause.Phase = phase
-	case s.OwnerSessionID != "":
-		s.Pause = &state.Pause{Kind: state.Question, Phase: phase}
-	default:
-		s.Pause = &state.Pause{Kind: state.Obstacle, Phase: phase}
-	}
-	if s.PendingUserReply != nil && len(s.Replies) == 0 {
-		s.Replies = []state.Reply{{Text: *s.PendingUserReply}}
-	}
-}
-
-func adoptedPhase(s *state.State, at state.Phase) state.Phase {
-	step := s.Current()
-	switch {
-	case s.Phase == state.Exhausted:
-		return state.Executing
-	case len(s.Plan.Steps) == 0 || at == state.Planning && step == nil:
-		return state.Planning
-	case step == nil:
-		return state.Executing
-	case at == state.Correcting && s.Correction != nil:
-		return state.Correcting
-	case at == state.Evaluating || at == state.Correcting:
-		return state.Evaluating
-	case at == state.NeedsUser && s.CurrentStep != nil && slices.ContainsFunc(s.StepResults, func(r state.StepResult) bool {
-		return r.StepID == step.ID && r.Attempt == s.CurrentStep.Attempt
-	}):
-		return state.Evaluating // dsh-orbit paused in this step's review
-	}
-	return state.Executing
-}
-
-func adoptStep(s *state.State, step *state.Step, phase state.Phase) {
-	if s.CurrentStep == nil || s.CurrentStep.ID != step.ID {
-		s.CurrentStep = &state.CurrentStep{ID: step.ID}
-	}
-	if phase != state.Executing {
-		s.Child = &state.Child{Status: state.ChildCompleted}
-		return
-	}
-	if s.MoAPolicy == nil {
-		step.ExecutionMode = ""
-	}
-	if m := s.MoAStep; m != nil && m.StepID == step.ID && m.Phase != state.Promoted {
-		m.Adopted, s.CurrentStep.Attempt = true, 0 // no Executor has run yet
-	}
-	newAttempt(s)
-}
-
 // Failed is an action that ended without a result. The run pauses if only the
 // user can remove the cause, and otherwise stays where it is, to be resumed.
 type Failed roles.Failure
@@ -178,6 +98,10 @@ func (e Failed) apply(s *state.State) {
 		pause(s, state.Obstacle, s.Phase, why+". Resuming starts a fresh conversation")
 	case roles.CodeSpendLimit, roles.CodeQuota, roles.CodeAuth, roles.CodeRateLimit, codeCommanderTooSlow, roles.CodeReviewIncomplete:
 		pause(s, state.Obstacle, s.Phase, why)
+	case roles.CodeMoABudget:
+		if complain(s, why); s.Phase != state.Planning {
+			pause(s, state.Obstacle, s.Phase, why)
+		}
 	case roles.CodeBadRequest:
 		s.Decisions++
 		complain(s, why)

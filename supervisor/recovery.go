@@ -19,14 +19,11 @@ const (
 
 // Interrupted is an Executor that stalled, went round in circles or stopped
 // making sense. It costs no loop.
-type Interrupted struct {
-	Reason  string
-	Actions []string
-}
+type Interrupted struct{ Reason string }
 
 func (e Interrupted) apply(s *state.State) {
 	s.InterruptionRetries++
-	s.Child.Status, s.Child.Earlier = state.ChildInterrupted, e.Actions
+	s.Child.Status = state.ChildInterrupted
 	if s.SmartWatchdog == nil || s.SmartWatchdog.StepID != s.CurrentStep.ID {
 		s.SmartWatchdog = &state.SmartWatchdog{StepID: s.CurrentStep.ID}
 	}
@@ -68,17 +65,14 @@ func withOpinion(reason, opinion string) string {
 }
 
 // Blocked is a call that a guard denied.
-type Blocked struct {
-	Code, Reason string
-	Actions      []string
-}
+type Blocked struct{ Code, Reason string }
 
 func (e Blocked) apply(s *state.State) {
 	if g := s.GuardRecovery; g == nil || g.StepID != s.CurrentStep.ID || g.Code != e.Code {
 		s.GuardRecovery = &state.GuardRecovery{StepID: s.CurrentStep.ID, Code: e.Code}
 	}
 	s.GuardRecovery.Count++
-	s.GuardRecovery.Reason, s.Child.Earlier = text.Head(e.Reason, 300), e.Actions
+	s.GuardRecovery.Reason = text.Head(e.Reason, 300)
 	switch count := s.GuardRecovery.Count; {
 	case count >= denialsToPause:
 		escalate(s, "")

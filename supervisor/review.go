@@ -69,20 +69,17 @@ func appendSteps(s *state.State, steps []state.Step, why string) {
 		exhaust(s)
 		return
 	}
+	bases := len(slices.DeleteFunc(slices.Clone(s.Plan.Steps), func(step state.Step) bool { return step.Depth() > 0 }))
 	for _, step := range steps[:min(len(steps), s.Loop.Remaining())] {
-		step.ID, step.Status, step.Why = unusedID(s.Plan.Steps), state.Pending, why
+		step.ID, step.Status, step.Why = unusedID(s.Plan, "P", bases), state.Pending, why
 		s.Plan.Steps = append(s.Plan.Steps, step)
 	}
 }
 
-func unusedID(steps []state.Step) string {
-	taken := map[string]bool{}
-	for _, step := range steps {
-		taken[step.Base()] = true
+// unusedID numbers a new step, counting up from n.
+func unusedID(plan state.Plan, prefix string, n int) string {
+	for plan.Index(fmt.Sprint(prefix, n)) >= 0 {
+		n++
 	}
-	for n := len(taken); ; n++ {
-		if id := fmt.Sprint("P", n); !taken[id] {
-			return id
-		}
-	}
+	return fmt.Sprint(prefix, n)
 }

@@ -44,7 +44,7 @@ func Next(s *state.State) Action {
 		return RuleOnGuard
 	case step == nil:
 		return ReviewRun
-	case step.ExecutionMode == state.MoA && (s.MoAStep == nil || s.MoAStep.StepID != step.ID || s.MoAStep.Phase != state.Promoted):
+	case step.Mixed() && (s.MoAStep == nil || s.MoAStep.StepID != step.ID || s.MoAStep.Phase != state.Promoted):
 		return Mix
 	}
 	return Execute
