@@ -23,6 +23,7 @@ func (a Action) String() string { return fmt.Sprintf("%s %s: %s", a.Tool, a.Subj
 // apply folds the record that ended a call into the session. It returns the
 // record's error if that ends the drive.
 func (s *Session) apply(record *kernel.Record) (halt *kernel.Error, err error) {
+	s.cutShort = false
 	switch {
 	case record.Channel == tools.ChannelName:
 		halt, err = s.applyTool(record)
@@ -87,10 +88,12 @@ func (s *Session) applyOpening(record *kernel.Record) error {
 
 func (s *Session) applyReply(result ModelResult) {
 	s.notesTaken, s.overflows, s.badRequest = false, 0, 0
-	s.Spent = s.Spent.Plus(result.Spent)
-	if !result.Estimated {
+	if result.Estimated {
+		result.Spent.CostUSD = nil // good enough for a cap, but not to report
+	} else {
 		s.calibrate(result.Spent.InputTokens + result.Spent.CacheReadTokens + result.Spent.CacheWriteTokens)
 	}
+	s.Spent = s.Spent.Plus(result.Spent)
 	if result.Defect != "" {
 		if s.defects++; s.defects > maxDefects {
 			s.interrupt(CodeNoReply, "%d replies in a row were unusable (%s)", s.defects, result.Defect)
@@ -196,7 +199,7 @@ func (s *Session) applyTool(record *kernel.Record) (halt *kernel.Error, err erro
 	var args tools.CallArgs
 	err = json.Unmarshal(record.Args, &args)
 	s.Actions = append(s.Actions, Action{Tool: call.Name, Subject: args.Summary, Status: status})
-	s.jobsStarted = s.jobsStarted || status == "ok" && strings.Contains(call.Arguments, `"run_in_background"`)
+	s.jobsStarted = s.jobsStarted || status == "ok" && startsJob(call)
 	if result.Image != "" {
 		s.queued = append(s.queued, &llm.Message{Role: llm.RoleUser, Content: notice("image", args.Summary), Images: []string{result.Image}})
 	}
@@ -205,6 +208,13 @@ func (s *Session) applyTool(record *kernel.Record) (halt *kernel.Error, err erro
 		s.repeats.endTurn()
 	}
 	return halt, err
+}
+
+func startsJob(call llm.ToolCall) bool {
+	var args struct {
+		Background any `json:"run_in_background"` // the tool also takes "true"
+	}
+	return call.Name == "bash" && json.Unmarshal([]byte(call.Arguments), &args) == nil && fmt.Sprint(args.Background) == "true"
 }
 
 // endsDrive tells Orbit's own reasons to stop, which all share a prefix with

@@ -1,6 +1,7 @@
 package roles
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -48,7 +49,7 @@ func ask[T any](ctx context.Context, stream *kernel.Stream, run Run, q question,
 		Role: q.role, Route: run.Routes.Watchdog,
 		System: prompts.Render("prompts/"+q.role+".md", nil),
 		Prompt: run.Briefing() + "\n\n" + prompts.Render("prompts/"+q.name+".md", q.data),
-		Submit: &llm.Tool{Name: "submit_" + q.name, Description: "Give your answer. Call it once, last.", Parameters: q.schema.json()},
+		Submit: &llm.Tool{Name: submitPrefix + q.name, Description: "Give your answer. Call it once, last.", Parameters: q.schema.json()},
 	}}
 	if q.role == Commander {
 		if spec.Route = run.Routes.Commander; !slices.Contains(run.Deny, state.Web) {
@@ -77,7 +78,7 @@ func ask[T any](ctx context.Context, stream *kernel.Stream, run Run, q question,
 }
 
 func decodeStrictly(data []byte, into any) error {
-	decoder := json.NewDecoder(strings.NewReader(string(data)))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	return decoder.Decode(into)
 }

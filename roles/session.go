@@ -2,7 +2,7 @@ package roles
 
 import (
 	"context"
-	"slices"
+	"strings"
 
 	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/kernel"
@@ -10,6 +10,8 @@ import (
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/tools"
 )
+
+const submitPrefix = "submit_"
 
 const (
 	maxRejections = 2 // times that a role is asked again after a bad answer
@@ -64,6 +66,9 @@ type Session struct {
 	outcome *Outcome       // stands until the Supervisor says something
 	told    int            // how many of the Supervisor's messages are in the conversation
 
+	// cutShort says that a crash ended the stream in the middle of a tool call.
+	cutShort bool
+
 	repeats                                    repeats
 	rejections, defects, overflows, badRequest int
 	notesTaken, jobsStarted, jobsLost          bool
@@ -80,6 +85,7 @@ func Open(stream *kernel.Stream, spec Spec) (*Session, error) {
 	s := &Session{stream: stream, spec: spec}
 	for _, record := range stream.Past() {
 		if record.Type == kernel.Intent {
+			s.cutShort = record.Channel == tools.ChannelName && len(s.calls) > 0
 			continue
 		}
 		if _, err := s.apply(record); err != nil {
@@ -114,6 +120,10 @@ func (s *Session) next(messages []string) (kernel.Call, *Outcome) {
 	switch {
 	case !s.opened:
 		return own(MethodOpen, s.spec.Opening)
+	case s.cutShort:
+		// The gateway knows the call as interrupted only if it is the stream's
+		// next. After anything else it would run a second time.
+		return s.nextTool(s.calls[0])
 	case s.told < len(messages):
 		return own(MethodSay, Said{Number: s.told + 1, Text: messages[s.told]})
 	case s.outcome != nil:
@@ -145,7 +155,8 @@ func (s *Session) nextTool(call llm.ToolCall) (kernel.Call, *Outcome) {
 		return own(MethodReject, Rejection{s.spec.Missing, call.Malformed})
 	case submit != nil && call.Name == submit.Name:
 		return s.judge(call.Arguments)
-	case s.spec.Check != nil && !slices.ContainsFunc(s.tools, func(tool llm.Tool) bool { return tool.Name == call.Name }):
+	case submit != nil && strings.HasPrefix(call.Name, submitPrefix), len(s.tools) == 0 && s.spec.Check != nil:
+		// Reaching for any other tool is a slip, not an answer, and the tools explain it.
 		return own(MethodReject, Rejection{s.spec.Missing, "You have no tool named " + call.Name + "."})
 	}
 	return tools.NewCall(tools.Grant{Role: s.spec.Role, Capabilities: s.spec.Capabilities}, call), nil

@@ -94,7 +94,7 @@ func (r Run) steps(drafts ...draft) []state.Step {
 func (r Run) checkSteps(code string, steps ...state.Step) *Rejection {
 	allowance := r.MoAAllowance()
 	for i, step := range steps {
-		if step.ExecutionMode == state.MoA {
+		if step.Mixed() {
 			allowance--
 		}
 		switch {
