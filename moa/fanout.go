@@ -104,7 +104,7 @@ func (e *entry) propose(ctx context.Context, step string, seen []workspace.Excer
 		if !e.failure.Spoilt && !strings.HasPrefix(e.failure.Code, "ORBIT_PROVIDER_") && e.failure.Code != roles.CodeContextOverflow {
 			return e.failure // not this candidate's trouble, but the run's
 		}
-		e.withdraw("ORBIT_MOA_MODEL_INTERRUPTED: " + e.failure.Error())
+		e.withdraw(codeModel + ": " + strings.TrimPrefix(e.failure.Error(), codeModel+": "))
 		return nil
 	}
 	e.Summary = text.Head(outcome.Answer, 2000)
@@ -134,6 +134,10 @@ func checkSeen(changes []workspace.FileChange, seen []workspace.Excerpt) error {
 	return nil
 }
 
+func (e *entry) failedWith(codes ...string) bool {
+	return e.failure != nil && slices.Contains(codes, e.failure.Code)
+}
+
 func (e *entry) withdraw(why string) {
 	e.OK, e.Error, e.Files, e.Diff = false, text.Head(why, 500), []string{}, ""
 	if e.Summary == "" {
@@ -156,14 +160,15 @@ func (j Job) try(ctx context.Context, e *entry) error {
 
 func conclude(step *state.MoAStep, entries []*entry) error {
 	*step = state.MoAStep{StepID: step.StepID, Phase: state.Judging, SuccessfulCandidates: len(usable(entries))}
+	outage := !slices.ContainsFunc(entries, func(e *entry) bool { return !e.failedWith(roles.CodeProvider) })
 	var reasons []string
 	for _, e := range entries {
 		if step.Candidates = append(step.Candidates, e.Candidate); e.OK {
 			continue
 		}
-		// An empty balance or a bad key is worth a pause rather than a loop.
-		if f := e.failure; step.SuccessfulCandidates < quorum && f != nil && (f.Code == roles.CodeQuota || f.Code == roles.CodeAuth) {
-			return f
+		// What the user or time can mend is not worth a loop.
+		if step.SuccessfulCandidates < quorum && (e.failedWith(roles.CodeQuota, roles.CodeAuth, roles.CodeRateLimit) || outage) {
+			return e.failure
 		}
 		step.FailedCandidates++
 		reasons = append(reasons, fmt.Sprintf("candidate %d: %s", e.Index, e.Error))

@@ -36,15 +36,17 @@ func (j Job) judge(ctx context.Context, step *state.MoAStep) error {
 	}
 	step.JudgeUsage = &session.Spent
 	total(step)
-	switch outcome.Kind {
-	case roles.Done:
+	switch failure := outcome.Failure; {
+	case outcome.Kind == roles.Done:
 		step.Phase, step.JudgeSummary, step.WinningCandidate = state.Selected, text.Tail(outcome.Answer, 8000), pick(outcome.Answer)
 		winner := step.Candidates[step.WinningCandidate-1]
 		step.WinnerModel = winner.Provider + "/" + winner.Model
-	case roles.Halted:
+	case failure.Code == codeJudge:
+		fail(step, codeJudge, "%s", failure.Message)
+	case outcome.Kind == roles.Halted && failure.Code != roles.CodeModeration && failure.Code != roles.CodeContextOverflow:
 		return outcome.Err()
-	default:
-		fail(step, codeJudge, "%s", outcome.Failure.Message)
+	default: // another drive would put the same question, and fare no better
+		fail(step, codeModel, "the Judge: %v", failure)
 	}
 	return nil
 }

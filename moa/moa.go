@@ -23,6 +23,7 @@ import (
 const (
 	codeQuorum    = "ORBIT_MOA_QUORUM_FAILED"
 	codeJudge     = "ORBIT_MOA_JUDGE_INVALID"
+	codeModel     = "ORBIT_MOA_MODEL_INTERRUPTED"
 	codeNoWinner  = "ORBIT_MOA_WINNER_MISSING"
 	codePromotion = "ORBIT_MOA_PROMOTION_FILE_INVALID"
 )
@@ -105,7 +106,7 @@ func fail(step *state.MoAStep, code, format string, args ...any) {
 // open starts or continues a conversation that has no tools.
 func (j Job) open(stream, role string, route state.Route, task string, check func(string) *roles.Rejection) (*roles.Session, error) {
 	return roles.Open(j.Gateway.Stream(stream), roles.Spec{
-		StallMs: j.StallMs, Check: check, Missing: codeJudge,
+		StallMs: j.StallMs, Check: check, Missing: codeModel,
 		Opening: roles.Opening{Role: role, Route: route, System: prompts.Render("prompts/"+role+".md", nil), Prompt: j.Briefing() + "\n\n" + task},
 	})
 }

@@ -89,13 +89,13 @@ const (
 )
 
 func addBlock(changes []workspace.FileChange, name string, lines []string) ([]workspace.FileChange, error) {
-	if !slices.Contains(lines, searchMark) {
+	if find(lines, searchMark) < 0 {
 		return add(changes, workspace.FileChange{Path: name, Content: new(joined(lines))})
 	}
 	change := workspace.FileChange{Path: name}
-	for start := slices.Index(lines, searchMark); start >= 0; start = slices.Index(lines, searchMark) {
+	for start := find(lines, searchMark); start >= 0; start = find(lines, searchMark) {
 		lines = lines[start+1:]
-		divider, end := slices.Index(lines, dividerMark), slices.Index(lines, replaceMark)
+		divider, end := find(lines, dividerMark), find(lines, replaceMark)
 		if divider < 0 || end < divider {
 			return nil, fmt.Errorf("an edit of %s lacks its %s or %s line", name, dividerMark, replaceMark)
 		}
@@ -106,6 +106,12 @@ func addBlock(changes []workspace.FileChange, name string, lines []string) ([]wo
 	return add(changes, change)
 }
 
+// find forgives spaces after a mark, since an edit that went unnoticed would be
+// written out as the whole file.
+func find(lines []string, mark string) int {
+	return slices.IndexFunc(lines, func(line string) bool { return strings.TrimRight(line, " \t") == mark })
+}
+
 func joined(lines []string) string {
 	if len(lines) == 0 {
 		return ""
@@ -113,14 +119,16 @@ func joined(lines []string) string {
 	return strings.Join(lines, "\n") + "\n"
 }
 
-// add merges edits of one file. Otherwise the first word on a file stands.
+// add applies edits to what went before them. Of two whole files, the first stands.
 func add(changes []workspace.FileChange, change workspace.FileChange) ([]workspace.FileChange, error) {
 	switch i := slices.IndexFunc(changes, func(c workspace.FileChange) bool { return c.Path == change.Path }); {
 	case i < 0 && len(changes) == maxProposedFiles:
 		return nil, fmt.Errorf("it changes more than %d files", maxProposedFiles)
 	case i < 0:
 		return append(changes, change), nil
-	case changes[i].Edits != nil:
+	case changes[i].Delete != change.Delete:
+		return nil, fmt.Errorf("it both deletes and writes %s", change.Path)
+	default:
 		changes[i].Edits = append(changes[i].Edits, change.Edits...)
 	}
 	return changes, nil
