@@ -66,7 +66,9 @@ func (c *Controller) admitNew(o *order, r Request, config *settings.Settings) er
 		return err
 	}
 	id := r.RunID
-	if _, err := os.Lstat(c.cxPath(runDir(id))); id == "" || err == nil {
+	// A run that .cx has lost may still have checkpoints under its id.
+	_, known := c.readGrants(id)
+	if _, err := os.Lstat(c.cxPath(runDir(id))); id == "" || known || err == nil {
 		id = newRunID()
 	}
 	previous := o.state
@@ -80,18 +82,22 @@ func (c *Controller) admitNew(o *order, r Request, config *settings.Settings) er
 func (c *Controller) admitAgain(o *order, r Request) error {
 	s, resumed := o.state, &o.input.Resumed
 	paused := s.Phase == state.NeedsUser
+	awaitsApproval := paused && s.Pause != nil && s.Pause.Kind == state.Approval
+	// Approving a plan is an answer like any other, and only a resume gives it.
+	answers := r.Text != "" && r.Text != s.Goal || awaitsApproval && r.Resume
 	switch session := c.host().SessionID; {
-	case r.Text == "" || r.Text == s.Goal:
+	case !answers:
 		if flag := r.differs(s.Brief); flag != "" && !r.Resume && !s.Phase.Closed() {
 			return refuse(CodeActiveRun, "the open run has this goal but other %s; go on as it is with \"orbit resume\", or end it with \"orbit stop\" and start again", flag)
 		}
 	case !r.Resume && (!paused || !r.MayReply):
 		return refuse(CodeActiveRun, "this folder has an open run, %q; go on with \"orbit resume\", or end it with \"orbit stop\"", text.Line(s.Goal, 80))
+	case r.Text == "" && s.OwnerSessionID == "":
 	case session != "" && paused && s.OwnerSessionID == "":
 		return refuse(CodeOwnerUnknown, "no session owns this run; answer it in a terminal with: orbit resume REPLY")
 	case session != "" && s.OwnerSessionID != session:
 		return refuse(CodeOtherSession, "another session started this run; answer it there, or in a terminal with: orbit resume REPLY")
-	default:
+	case r.Text != s.Goal:
 		resumed.Reply = r.Text
 	}
 	reopens := s.Phase == state.Exhausted && resumed.Loops > s.Loop.Used
@@ -100,6 +106,8 @@ func (c *Controller) admitAgain(o *order, r Request) error {
 		return refuse(CodeLoopBudget, "%d loops are used already, and --loops is the new total", s.Loop.Used)
 	case s.Phase.Closed():
 		o.idle = !reopens
+	case awaitsApproval:
+		o.idle = !answers
 	case paused && s.Pause.NeedsReply():
 		o.idle = *resumed == supervisor.Resumed{}
 	}

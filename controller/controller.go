@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 
+	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/settings"
 )
 
@@ -33,6 +34,9 @@ type Controller struct {
 	root    string // the workspace, with links resolved
 	home    string // Orbit's state home
 	store   string // this workspace's folder there
+
+	// wrapJournal lets tests fail or die at any write of the journal.
+	wrapJournal func(kernel.File) kernel.File
 }
 
 // New checks that the workspace exists, and touches nothing.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/orbit/orbit/guards"
+	"github.com/orbit/orbit/internal/durable"
 	"github.com/orbit/orbit/state"
 )
 
@@ -54,7 +55,8 @@ func (c *Controller) makeCx() (*os.Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info, err := cx.Lstat(".gitignore"); err != nil || info.Size() == 0 {
+	if info, err := cx.Lstat(".gitignore"); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		_ = cx.Remove(".gitignore") // writing to a FIFO would block
 		if err := cx.WriteFile(".gitignore", []byte("*\n"), 0o600); err != nil {
 			return nil, errors.Join(refuse(CodeStorage, "%v", err), cx.Close())
 		}
@@ -68,6 +70,16 @@ func openRegular(cx *os.Root, name string, flag int) (*os.File, error) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("not a regular file")}
 	}
 	return cx.OpenFile(name, flag, 0o600)
+}
+
+// entries lists a folder under .cx. Anything else in its place is empty, and is
+// not opened, since a FIFO would block.
+func entries(cx *os.Root, dir string) []fs.DirEntry {
+	if info, err := cx.Lstat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	found, _ := fs.ReadDir(cx.FS(), dir)
+	return found
 }
 
 // lockFiles are both held by a driver. The one in .cx is seen by every user of
@@ -113,8 +125,11 @@ func (c *Controller) hold() (_ *holder, err error) {
 		}
 		h.fences = append(h.fences, fence)
 	}
+	durable.Sweep(h.cx, ".")
 	if h.current, err = c.currentIn(h.cx); err == nil && h.current.behind {
-		err = state.Write(h.cx, h.current.state)
+		if err := state.Write(h.cx, h.current.state); err != nil {
+			return nil, refuse(CodeStorage, "%v; the project's folder must be writable, and have room", err)
+		}
 	}
 	return h, err
 }

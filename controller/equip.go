@@ -21,9 +21,13 @@ func (d *drive) equip(ctx context.Context, granted grants) (err error) {
 	policy.Disabled = d.noSandbox && !policy.ReadOnly
 	policy.AllowGit, policy.GitCredentials = granted.AllowGit || granted.GitHubAllowed, granted.GitHubAllowed && !offline
 	policy.Network = (d.config.Sandbox.Network || granted.GitHubAllowed) && !offline
+	scope := guards.Scope{Only: d.brief.Only, Protect: d.brief.Protect, TestGlobs: d.config.TestGlobs}
+	if d.window.Input.Adopt && d.window.Input.Stop {
+		scope = guards.Scope{} // nothing will run, and a faulty pattern must not keep the run open
+	}
 	d.tree, err = workspace.Open(workspace.Config{
 		Root: d.root, Store: d.store, RunID: d.id, Sandbox: policy, CheckTimeout: d.config.CheckTimeout,
-		Scope: guards.Scope{Only: d.brief.Only, Protect: d.brief.Protect, TestGlobs: d.config.TestGlobs}, OnSecretFile: d.masker.LearnFile,
+		Scope: scope, OnSecretFile: d.masker.LearnFile,
 	})
 	if err != nil {
 		return refuse(CodeWorkspaceMissing, "%v", err)
@@ -62,7 +66,7 @@ func (d *drive) equip(ctx context.Context, granted grants) (err error) {
 func (c *Controller) policy(config *settings.Settings) sandbox.Policy {
 	_, keyNames := config.Secrets()
 	return sandbox.Policy{
-		Workspace: c.root, ReadOnly: c.host().ReadOnly, Writable: config.Sandbox.Writable, CacheDir: filepath.Join(c.store, "cache"),
+		Workspace: c.root, ReadOnly: c.host().ReadOnly, Writable: config.Sandbox.Writable, CacheDir: c.cacheDir(),
 		Hidden: append(config.PrivatePaths(), c.home), Env: guards.CleanEnviron(os.Environ(), config.Sandbox.Env, keyNames),
 	}
 }

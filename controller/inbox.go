@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -58,8 +57,7 @@ func (d *drive) readNotes(context.Context, kernel.Request) (any, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var notes []roles.Note
-	entries, _ := fs.ReadDir(d.cx.FS(), runDir(d.id, inboxName)) // usually there is no inbox
-	for _, entry := range entries {
+	for _, entry := range entries(d.cx, runDir(d.id, inboxName)) {
 		if !strings.HasPrefix(entry.Name(), notePrefix) || !entry.Type().IsRegular() {
 			continue
 		}
@@ -73,7 +71,8 @@ func (d *drive) readNotes(context.Context, kernel.Request) (any, error) {
 // clearNotes removes notes only once the journal has them.
 func (d *drive) clearNotes(record *kernel.Record) {
 	var notes []roles.Note
-	if record.Channel == roles.Channel && record.Method == roles.MethodNotes && json.Unmarshal(record.Result, &notes) == nil {
+	if record.Channel == roles.Channel && record.Method == roles.MethodNotes && json.Unmarshal(record.Result, &notes) == nil &&
+		len(notes) > 0 && d.file.Sync() == nil {
 		for _, note := range notes {
 			_ = d.cx.Remove(runDir(d.id, inboxName, note.ID)) // a session ignores one that it has had
 		}

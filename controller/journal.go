@@ -35,12 +35,17 @@ func (d *drive) openJournal(fresh bool, granted grants) (*kernel.Journal, []*ker
 		return nil, nil, refuse(CodeStorage, "%v; the project's folder and XDG_STATE_HOME must be writable", err)
 	}
 	d.closers = append(d.closers, func() error { return d.file.Close() })
-	journal, past, err := kernel.OpenJournal(d.file)
+	var file kernel.File = d.file
+	if d.wrapJournal != nil {
+		file = d.wrapJournal(file)
+	}
+	journal, past, err := kernel.OpenJournal(file)
 	if err != nil {
 		return nil, nil, d.damaged(id, err)
 	}
 	if d.isNew {
 		d.forgetOldRuns(d.config.KeepRuns, id)
+		d.boundCache(maxCacheBytes)
 	}
 	return journal, past, nil
 }
@@ -119,7 +124,8 @@ func (d *drive) mendCx() error {
 	if err := errors.Join(cx.RemoveAll(runDir(id, journalName)), d.file.open(cx, id)); err != nil {
 		return err
 	}
-	if _, err := io.Copy(d.file, io.NewSectionReader(old, 0, d.summary.Position.Offset)); err != nil {
+	_, err = io.Copy(d.file, io.NewSectionReader(old, 0, d.summary.Position.Offset))
+	if err = errors.Join(err, d.file.Sync()); err != nil {
 		return err
 	}
 	if lock := d.cxPath(lockName); !guards.Held(lock) {

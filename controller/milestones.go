@@ -43,11 +43,11 @@ func milestones(before, after *state.State) []Event {
 	if e := after.Evidence; e != nil && before.Evidence == nil && len(e.PutBack) > 0 {
 		say(true, strings.Join(e.PutBack, "\n"), "Put back what the step was not allowed to change")
 	}
-	if after.Phase == state.Recovering && before.Phase != state.Recovering {
-		say(true, "", "The Watchdog is looking at step %s", after.CurrentStep.ID)
+	if step := after.Current(); step != nil && after.Phase == state.Recovering && before.Phase != state.Recovering {
+		say(true, "", "The Watchdog is looking at step %s", step.ID)
 	}
 	if left := before.Current(); left != nil {
-		switch i := slices.IndexFunc(after.Plan.Steps, func(s state.Step) bool { return s.ID == left.ID }); {
+		switch i := after.Plan.Index(left.ID); {
 		case i >= 0 && after.Plan.Steps[i].Status == state.Passed:
 			say(false, "", "Step %s passed", left.ID)
 		case i >= 0 && after.Plan.Steps[i].Status == state.NeedsCorrection:
@@ -71,7 +71,7 @@ func DescribePlan(s *state.State) string {
 		if step.EditsTests {
 			powers = append(powers, "edits tests")
 		}
-		if step.ExecutionMode == state.MoA {
+		if step.Mixed() {
 			powers = append(powers, "MoA")
 		}
 		if len(powers) == 0 {

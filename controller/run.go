@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/orbit/orbit/settings"
+	"github.com/orbit/orbit/supervisor"
 )
 
 // Run drives a run in this process until it ends, pauses or fails. Cancelling
@@ -49,7 +50,11 @@ func (c *Controller) runFenced(ctx context.Context, request Request, config *set
 	if err != nil {
 		return Result{}, false, err
 	}
-	if o.idle {
+	if o.idle && h.current.journaled && !h.current.summary.Sealed && o.state.Phase.Closed() {
+		// Its driver died between the last state and the seal, and ran no hook.
+		result, err := h.amend(ctx, config, supervisor.Input{Stop: true})
+		return result, err == nil, err
+	} else if o.idle {
 		result := h.current.result()
 		result.OK = true
 		return result, false, nil

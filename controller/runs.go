@@ -5,11 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/state"
 )
 
@@ -82,15 +80,14 @@ func (c *Controller) past(cx *os.Root, id string) (current, error) {
 	sum, err := readSummary(cx, id)
 	last, stateErr := sum.lastState()
 	if _, known := c.readGrants(id); last != nil && !known {
-		last.Verified = false
+		last.Verified, last.CheckResults = false, nil
 	}
 	return current{state: last, summary: sum}, cmp.Or(err, stateErr)
 }
 
 func runIDs(cx *os.Root) []string {
-	entries, _ := fs.ReadDir(cx.FS(), runsDir) // none yet
 	var ids []string
-	for _, entry := range entries {
+	for _, entry := range entries(cx, runsDir) {
 		if entry.IsDir() && state.ValidRunID(entry.Name()) {
 			ids = append(ids, entry.Name())
 		}
@@ -121,27 +118,4 @@ func (c *Controller) resolve(run string) (string, error) {
 		return ids[0], nil
 	}
 	return "", refuse(CodeRunNotFound, "%d runs with a journal match %q; \"orbit runs\" lists them", len(ids), run)
-}
-
-// forgetOldRuns removes the oldest runs, with their checkpoints, until keep are left.
-func (h *holder) forgetOldRuns(keep int, spare string) {
-	ids := runIDs(h.cx)
-	excess := len(ids) - max(keep, 1)
-	if excess <= 0 {
-		return
-	}
-	ids = slices.DeleteFunc(ids, func(id string) bool { return id == spare })
-	written := map[string]int64{}
-	for _, id := range ids {
-		if info, err := h.cx.Lstat(runDir(id, journalName)); err == nil {
-			written[id] = info.ModTime().UnixNano()
-		}
-	}
-	slices.SortFunc(ids, func(a, b string) int { return cmp.Compare(written[a], written[b]) })
-	for _, id := range ids[:excess] {
-		// The run's folder goes last, so that a failure is tried again next time.
-		if workspace.Forget(h.store, id) == nil && h.cx.RemoveAll(path.Join("moa", id)) == nil {
-			_, _ = os.Remove(h.grantsPath(id)), h.cx.RemoveAll(runDir(id))
-		}
-	}
 }

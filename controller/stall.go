@@ -17,6 +17,7 @@ type stallClock struct {
 	waited time.Duration // the sum of waits
 	from   time.Time     // when the present wait began, or will
 	timer  *time.Timer   // nil between calls
+	calls  int           // tells a late timer from the present call's
 }
 
 type span struct{ from, to time.Time }
@@ -26,8 +27,10 @@ func (c *stallClock) start(expire func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.from = time.Now(); c.limit > 0 {
+		c.calls++
+		call := c.calls
 		c.timer = time.AfterFunc(c.limit-c.waited, func() {
-			if c.expired() {
+			if c.expired(call) {
 				expire()
 			}
 		})
@@ -61,14 +64,14 @@ func (c *stallClock) lap() {
 	}
 }
 
-func (c *stallClock) expired() bool {
+func (c *stallClock) expired(call int) bool {
 	var progress time.Time
 	if c.lastProgress != nil {
 		progress, _ = c.lastProgress() // a tree that cannot be read has not changed
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.timer == nil {
+	if c.timer == nil || call != c.calls {
 		return false
 	}
 	c.lap()

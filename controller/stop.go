@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/orbit/orbit/settings"
@@ -36,6 +37,10 @@ func (c *Controller) stop(ctx context.Context, runID string) error {
 		case s != nil && runID != "" && runID != s.RunID:
 			return refuse(CodeRunNotFound, "this folder's run is %s, not %s", s.RunID, runID)
 		case !alive && s.Phase.Closed():
+			if posted != "" {
+				// The run may have ended by itself first, and more loops can reopen it.
+				_ = os.Remove(c.cxPath(runDir(posted, inboxName, stopFile)))
+			}
 			return nil
 		case !alive:
 			if err := c.stopIdle(ctx); !isCode(err, CodeDriverConflict) {

@@ -24,8 +24,10 @@ type grants struct {
 	OwnChecks     bool `json:"own_checks,omitempty"` // its checks are this user's
 }
 
+func (c *Controller) grantsDir() string { return filepath.Join(c.store, "grants") }
+
 func (c *Controller) grantsPath(id string) string {
-	return filepath.Join(c.store, "grants", id+".json")
+	return filepath.Join(c.grantsDir(), id+".json")
 }
 
 func (c *Controller) readGrants(id string) (granted grants, known bool) {
@@ -40,7 +42,7 @@ func (c *Controller) readGrants(id string) (granted grants, known bool) {
 func (c *Controller) register(id string, granted grants) error {
 	granted.Version = grantsVersion
 	data, _ := json.Marshal(granted) // numbers and booleans always encode
-	if err := os.MkdirAll(filepath.Dir(c.grantsPath(id)), 0o700); err != nil {
+	if err := os.MkdirAll(c.grantsDir(), 0o700); err != nil {
 		return err
 	}
 	if err := durable.WriteFile(c.grantsPath(id), data, 0o600); err != nil {

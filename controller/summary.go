@@ -7,9 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/orbit/orbit/internal/durable"
+	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/kernel/llm"
@@ -18,13 +20,14 @@ import (
 	"github.com/orbit/orbit/supervisor"
 )
 
-const summaryVersion = 1
+const summaryVersion = 2
 
 // A summary is the fold of a journal up to a position. Its file is only a
 // cache, which spares `status` the reading of a long journal.
 type summary struct {
 	Version   int             `json:"version"`
 	Position  kernel.Position `json:"position"`
+	Sealed    bool            `json:"sealed,omitempty"`
 	StartedAt int64           `json:"started_at"`
 	State     json.RawMessage `json:"state,omitempty"`
 	StateAt   int64           `json:"state_at,omitempty"`
@@ -37,7 +40,7 @@ type summary struct {
 }
 
 func (s *summary) add(record *kernel.Record) {
-	switch {
+	switch s.Sealed = record.Type == kernel.Seal; {
 	case record.Type == kernel.Window:
 		if w, err := readWindow(record); err == nil {
 			s.Warnings = nil
@@ -51,9 +54,9 @@ func (s *summary) add(record *kernel.Record) {
 	case record.Channel == roles.Channel && record.Method == roles.MethodModel:
 		s.addModelCall(record)
 	case record.Channel == workspace.ChannelName && record.Type == kernel.Outcome:
-		var begun workspace.Begun
-		if json.Unmarshal(record.Result, &begun) == nil {
-			s.warn(begun.Warnings...)
+		s.warn(decoded[workspace.Begun](record.Result).Warnings...)
+		if changes := decoded[workspace.Changes](record.Result); changes.Displaced != "" {
+			s.warn("put back " + text.Line(strings.Join(changes.PutBack, ", "), 300) + "; what was there is kept in " + changes.Displaced)
 		}
 	}
 }

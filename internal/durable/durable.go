@@ -8,24 +8,27 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 )
 
-// WriteFile replaces the file at path, whose folder must exist.
-func WriteFile(path string, data []byte, perm fs.FileMode) error {
-	root, err := os.OpenRoot(filepath.Dir(path))
+const tempPrefix, tempSuffix = ".orbit-", ".tmp"
+
+// WriteFile replaces a file, whose folder must exist.
+func WriteFile(file string, data []byte, perm fs.FileMode) error {
+	root, err := os.OpenRoot(filepath.Dir(file))
 	if err != nil {
 		return err
 	}
-	return errors.Join(WriteIn(root, filepath.Base(path), data, perm), root.Close())
+	return errors.Join(WriteIn(root, filepath.Base(file), data, perm), root.Close())
 }
 
 // WriteIn replaces the named file under root. The file gets exactly perm,
 // whatever the umask.
 func WriteIn(root *os.Root, name string, data []byte, perm fs.FileMode) error {
 	dir := filepath.Dir(name)
-	temp := filepath.Join(dir, ".orbit-"+rand.Text()[:10]+".tmp")
+	temp := filepath.Join(dir, tempPrefix+rand.Text()[:10]+tempSuffix)
 	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fmt.Errorf("write %s: %w", name, err)
@@ -39,6 +42,15 @@ func WriteIn(root *os.Root, name string, data []byte, perm fs.FileMode) error {
 		return fmt.Errorf("write %s: %w", name, err)
 	}
 	return SyncDir(root, dir)
+}
+
+// Sweep removes what a crash in the middle of a write left in a folder under
+// root. Nobody may be writing there.
+func Sweep(root *os.Root, dir string) {
+	litter, _ := fs.Glob(root.FS(), path.Join(dir, tempPrefix+"*"+tempSuffix)) // the pattern is valid
+	for _, name := range litter {
+		_ = root.Remove(name) // what stays does no harm
+	}
 }
 
 // SyncDir makes the entries of a folder under root survive a power cut.
