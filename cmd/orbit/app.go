@@ -83,3 +83,7 @@ func arg(args []string) string {
 	}
 	return args[0]
 }
+
+func usageError(message string) error {
+	return &controller.Error{Code: controller.CodeUsage, Message: message}
+}

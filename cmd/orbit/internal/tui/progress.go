@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/orbit/orbit/controller"
@@ -14,6 +15,7 @@ import (
 type story struct {
 	begun    map[string]bool // streams whose current tool call has had its line
 	approved bool            // the Commander has just let the work pass
+	step     string          // whose work that was; "" in a final review
 }
 
 func (t *story) tell(s Style, e controller.Event) []string {
@@ -110,7 +112,7 @@ func (t *story) reply(s Style, e controller.Event) []string {
 		if !strings.HasPrefix(call.Name, "submit_") || json.Unmarshal([]byte(call.Arguments), &said) != nil {
 			continue
 		}
-		t.approved = said.Decision == roles.Pass || said.Decision == roles.Succeed
+		t.approved, t.step = said.Decision == roles.Pass || said.Decision == roles.Succeed, e.Step
 		decision := strings.ReplaceAll(strings.ToLower(strings.TrimSuffix(said.Decision, "_CURRENT_STEP")), "_", " ")
 		if decision != "" {
 			decision = capital(decision) + ". "
@@ -126,7 +128,8 @@ func (t *story) reply(s Style, e controller.Event) []string {
 func (t *story) veto(s Style, run *state.State) []string {
 	approved := t.approved
 	t.approved = false
-	if approved && (run.Phase == state.Correcting || run.Commander.LastDecision == roles.Append) {
+	corrected := slices.ContainsFunc(run.Plan.Steps, func(step state.Step) bool { return step.ID == t.step && step.Status == state.NeedsCorrection })
+	if approved && (corrected || run.Correction != nil || t.step == "" && run.Commander.LastDecision == roles.Append) {
 		return s.block("  "+s.paint(yellow, "Orbit:")+" ", yellow, "Overruled. No model can pass a failing check.")
 	}
 	return nil
