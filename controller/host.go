@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"slices"
+
 	"github.com/orbit/orbit/kernel/llm"
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
@@ -22,6 +24,8 @@ type Host struct {
 	Search web.Searcher
 	// ReadOnly keeps a run from changing the workspace.
 	ReadOnly bool
+	// WorkspaceOnly keeps the settings from making other folders writable.
+	WorkspaceOnly bool
 }
 
 // A Connection is the model behind a route. Orbit does the retrying.
@@ -39,8 +43,26 @@ func (c *Controller) host() Host {
 	return *c.options.Host
 }
 
-// connect resolves routes without making any request.
+// tighten takes from the settings whatever the host does not allow. A step may
+// have been planned before the host turned read-only, so it loses its tools too.
+func (h Host) tighten(config *settings.Settings) {
+	if h.ReadOnly || h.WorkspaceOnly {
+		config.Sandbox.Writable = nil
+	}
+	if !h.ReadOnly {
+		return
+	}
+	harmless := []string{"read", "glob", "grep", "read_image", "bash", "web_fetch", "web_search"}
+	config.ExecutorTools = slices.DeleteFunc(harmless, func(name string) bool {
+		return config.ExecutorTools != nil && !slices.Contains(config.ExecutorTools, name)
+	})
+	config.BrowserTools = []string{}
+}
+
+// connect binds a drive to its host: it tightens the settings, and resolves
+// routes without making any request.
 func (c *Controller) connect(config *settings.Settings, routes ...state.Route) (map[state.Route]*Connection, error) {
+	c.host().tighten(config)
 	connections := map[state.Route]*Connection{}
 	for _, route := range routes {
 		if connections[route] != nil {

@@ -1,0 +1,179 @@
+package hostlink
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/state"
+)
+
+// chat performs a slash command that the user typed.
+func (s *server) chat(ctx context.Context) outcome {
+	in := controller.Input{Action: strings.TrimPrefix(s.Name, "/orbit-"), Goal: strings.TrimSpace(s.Text)}
+	switch s.Name {
+	case controller.SlashCommand:
+		if in.Action = "run"; in.Goal == "" {
+			return s.refusal(refuse(controller.CodeGoalRequired, "what should Orbit do? Say it after the command, as in: /agent-orbit make the failing tests pass"))
+		}
+	case "/orbit-resume":
+		if rest, found := strings.CutPrefix(in.Goal, "--loops "); found {
+			count, reply, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			loops, err := strconv.Atoi(count)
+			if err != nil {
+				return s.refusal(refuse(controller.CodeUsage, "--loops takes a number, as in: /orbit-resume --loops 8"))
+			}
+			in.ApprovedLoopCount, in.Goal = &loops, reply
+		}
+	}
+	return s.render(s.perform(ctx, in))
+}
+
+// progress words events as items of a Markdown list, with a step's work nested under it.
+type progress struct {
+	begun bool
+	calls int // since the last milestone
+}
+
+// shownCalls keeps a long step from filling the chat, which the parent model reads later.
+const shownCalls = 30
+
+func (p *progress) line(event controller.Event) string {
+	nested := "- "
+	if p.begun {
+		nested = "  - "
+	}
+	switch event.Kind {
+	case controller.EventProgress:
+		p.begun, p.calls = true, 0
+		return "- " + prose(text.Line(event.Title, 300)) + "\n"
+	case controller.EventCheck:
+		return nested + checkMarkdown(event.Title, !event.Failed) + "\n"
+	case controller.EventWarning:
+		return nested + "Warning: " + prose(text.Line(event.Title, 300)) + "\n"
+	case controller.EventTool:
+		if p.calls++; p.calls <= shownCalls {
+			return nested + code(event.Title) + "\n"
+		} else if p.calls%shownCalls == 0 {
+			return fmt.Sprintf("%s%d tool calls so far\n", nested, p.calls)
+		}
+	default:
+	}
+	return ""
+}
+
+// asSlashCommands turns advice for a terminal into advice for a chat.
+func asSlashCommands(advice string) string {
+	if strings.Contains(advice, "in a terminal") {
+		return advice
+	}
+	return strings.NewReplacer(
+		"orbit resume", "/orbit-resume", "orbit stop", "/orbit-stop", "orbit status --follow", "/orbit-status", "orbit run", controller.SlashCommand,
+		`"REPLY"`, "REPLY", `"ADVICE"`, "ADVICE", `"WHAT TO CHANGE"`, "WHAT TO CHANGE",
+	).Replace(advice)
+}
+
+func resultMarkdown(r controller.Result) string {
+	run := r.Data
+	if run == nil {
+		return prose(asSlashCommands(r.Message))
+	}
+	var parts, facts []string
+	if answer := r.FinalOutput; answer != nil {
+		// DSH labels the message with the session's model, so the text has to say who spoke.
+		parts = append(parts, text.Safe(answer.Text), "Answered by the Commander, "+code(answer.Provider+"/"+answer.Model)+".")
+	} else if r.Message != "" {
+		parts = append(parts, prose(strings.TrimPrefix(r.Message, controller.CodeAwaitingUser+": ")))
+	}
+	if run.Pause != nil && run.Pause.Kind == state.Approval || r.Action == "status" {
+		for line := range strings.Lines(controller.DescribePlan(run)) {
+			facts = append(facts, prose(strings.TrimSpace(line)))
+		}
+	}
+	for _, check := range r.Checks {
+		facts = append(facts, checkMarkdown(check.Command, check.Passed))
+	}
+	for _, replaced := range run.ReplacedChecks {
+		facts = append(facts, "Replaced check: "+code(replaced.Command))
+	}
+	facts = append(facts, fileList("Changed", run.ChangedFiles)...)
+	facts = append(facts, fileList("Changed tests", run.ChangedTests)...)
+	for _, warning := range r.Warnings {
+		facts = append(facts, "Warning: "+prose(text.Line(warning, 500)))
+	}
+	if parts = append(parts, headline(r)); len(facts) > 0 {
+		parts = append(parts, "- "+strings.Join(facts, "\n- "))
+	}
+	if r.Next != "" {
+		parts = append(parts, asSlashCommands(r.Next))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func headline(r controller.Result) string {
+	line := "**Orbit: " + string(r.Phase)
+	if r.Phase == state.Success && r.Verified {
+		line += ", verified"
+	} else if r.Phase == state.Success {
+		line += ", but no check proved it"
+	}
+	line += fmt.Sprintf("** · loop %d of %d", r.Data.Loop.Used, r.Data.Loop.Max)
+	if u := r.Usage; u != nil {
+		if line += fmt.Sprintf(" · %d tokens", u.TotalTokens); u.CostUSD != nil {
+			line += fmt.Sprintf(" · %.4f USD", *u.CostUSD)
+		}
+	}
+	return line
+}
+
+func fileList(label string, files []string) []string {
+	const most = 20
+	if len(files) == 0 {
+		return nil
+	}
+	var names []string
+	for _, file := range files[:min(len(files), most)] {
+		names = append(names, code(file))
+	}
+	if len(files) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(files)-most))
+	}
+	return []string{label + ": " + strings.Join(names, ", ")}
+}
+
+func checkMarkdown(command string, passed bool) string {
+	if passed {
+		return "Check passed: " + code(command)
+	}
+	return "Check **failed**: " + code(command)
+}
+
+func reportMarkdown(r controller.Report) string {
+	out := "**Orbit doctor: " + r.Status + "**\n"
+	for _, check := range r.Checks {
+		out += fmt.Sprintf("\n- %s %s: %s", check.Status, code(check.Name), prose(text.Line(check.Detail, 1000)))
+	}
+	return out
+}
+
+// prose keeps text from becoming a link, an image or HTML. It escapes no more
+// than that, since headless DSH prints Markdown as it is.
+func prose(s string) string {
+	return strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "<", `\<`).Replace(text.Safe(s))
+}
+
+// code makes a one-line code span that its content cannot close.
+func code(s string) string {
+	s = text.Safe(text.Line(s, 200))
+	ticks := "`"
+	for strings.Contains(s, ticks) {
+		ticks += "`"
+	}
+	if len(ticks) > 1 {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}

@@ -1,0 +1,60 @@
+package hostlink
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/state"
+)
+
+// What the host may not do while a run is open. Orbit's Executor has tools of
+// its own, so none of these calls is ever Orbit's.
+var (
+	otherDrivers  = []string{"create_goal", "update_goal", "ralph", "workflow", "/moa"}
+	mutatingTools = []string{
+		"write", "edit", "str_replace_editor", "apply_patch", "delete_file", "move_file",
+		"bash", "pwsh", "cordis_run", "agent_browser",
+	}
+)
+
+// openRun is the run that owns the workspace, be it live, paused or crashed.
+func (s *server) openRun() *state.State {
+	if run := s.controller.Status().Data; run != nil && !run.Phase.Closed() {
+		return run
+	}
+	return nil
+}
+
+// fence returns why a tool or a command of the host may not run now, or "".
+func (s *server) fence(name string) string {
+	if !slices.Contains(otherDrivers, name) && !slices.Contains(mutatingTools, name) {
+		return ""
+	}
+	run := s.openRun()
+	if run == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s: %s is refused while an Orbit run (%s) owns this folder. The user can go on with /orbit-resume, or end the run with /orbit-stop.",
+		controller.CodeDriverConflict, name, run.Phase)
+}
+
+// mayDrive is the fence in the other direction.
+func (s *server) mayDrive(in controller.Input) error {
+	if s.Session.GoalActive {
+		return refuse(controller.CodeDriverConflict, "this session has an active Goal, which changes the same files; pause or clear it with /goal first")
+	}
+	run := s.controller.Status().Data
+	if run == nil || run.Phase.Closed() && in.Action != "resume" && in.Goal != "" {
+		return nil
+	}
+	if s.options.Host.ReadOnly && run.MoAPolicy != nil {
+		return refuse(controller.CodeUsage, "this run may promote a MoA candidate's files, and the session is read-only; allow writing, or end the run with /orbit-stop")
+	}
+	// Approving takes no reply, so the controller's check of who replies misses it.
+	approves := run.Phase == state.NeedsUser && run.Pause != nil && run.Pause.Kind == state.Approval
+	if approves && s.Session.ID != "" && s.Session.ID != run.OwnerSessionID {
+		return refuse(controller.CodeOtherSession, "this session did not start the run; approve its plan where it began, or in a terminal with: orbit resume")
+	}
+	return nil
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: orbit
+      name: orbit-dsh
