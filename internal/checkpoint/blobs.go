@@ -16,6 +16,7 @@ import (
 const (
 	blobSuffix = ".blobs"
 	sizeField  = 8
+	writeSize  = 1 << 20
 )
 
 // blobFile holds the content that a run stores itself: each piece once, after
@@ -26,6 +27,7 @@ type blobFile struct {
 	mu      sync.Mutex
 	file    *os.File
 	end     int64
+	pending []byte // the last bytes before end, not yet written
 	offsets map[ID]int64
 }
 
@@ -48,15 +50,30 @@ func (b *blobFile) put(entry *Entry, content []byte, limit int64) (err error) {
 			entry.Kind, entry.ID = Unstored, ID{}
 			return nil
 		}
-		if _, err := b.file.WriteAt(binary.BigEndian.AppendUint64(nil, uint64(len(content))), offset); err != nil {
-			return err
-		}
-		if _, err := b.file.WriteAt(content, offset+sizeField); err != nil {
-			return err
-		}
+		b.pending = append(binary.BigEndian.AppendUint64(b.pending, uint64(len(content))), content...)
 		b.offsets[entry.ID], b.end = offset, offset+sizeField+int64(len(content))
 	}
-	entry.Pack, entry.Offset = b.name, offset
+	if entry.Pack, entry.Offset = b.name, offset; len(b.pending) < writeSize {
+		return nil
+	}
+	return b.flush()
+}
+
+// flush writes what put has gathered. If that fails, it stays for the next try.
+func (b *blobFile) flush() error {
+	if len(b.pending) == 0 {
+		return nil
+	}
+	start := b.end - int64(len(b.pending))
+	if _, err := b.file.WriteAt(b.pending, start); err != nil {
+		return err
+	}
+	if len(b.pending) >= writeSize {
+		startWriteback(b.file, start)
+	}
+	if b.pending = b.pending[:0]; cap(b.pending) > 4*writeSize {
+		b.pending = nil
+	}
 	return nil
 }
 
@@ -71,7 +88,7 @@ func (b *blobFile) close() error {
 	if b.file == nil {
 		return nil
 	}
-	defer func() { b.file = nil }()
+	defer func() { b.file, b.pending = nil, nil }()
 	return b.file.Close()
 }
 
@@ -84,6 +101,9 @@ func (s *Store) Read(name string, entry Entry) (content []byte, err error) {
 		return nil, nil
 	case entry.Pack == "":
 		return s.readLive(name, entry)
+	case entry.Pack == loosePack:
+		file = s.loosePath(entry.ID)
+		content, err = readLoose(file, entry.Stamp.Size)
 	case strings.HasSuffix(entry.Pack, blobSuffix):
 		content, err = readBlob(file, entry.Offset)
 	default:

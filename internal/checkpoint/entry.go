@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"crypto/sha1"
 	"io/fs"
-	"strconv"
 	"time"
 )
 
@@ -13,7 +12,7 @@ type ID [sha1.Size]byte
 
 func identify(content []byte) (id ID) {
 	hash := sha1.New()
-	hash.Write([]byte("blob " + strconv.Itoa(len(content)) + "\x00"))
+	hash.Write([]byte(blobHeader(int64(len(content)))))
 	hash.Write(content)
 	hash.Sum(id[:0])
 	return id

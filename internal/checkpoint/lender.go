@@ -22,6 +22,7 @@ type lender struct {
 	repository *repository
 	trustIndex bool
 	packs      []*lentPack
+	loose      func(ID, *Entry) bool
 	previous   func() map[string]Entry
 }
 
@@ -46,7 +47,9 @@ func (s *Store) findLender(sightings []sighting) *lender {
 		return l
 	}
 	l.trustIndex = !l.repository.filters(s.Root, sightings)
-	dir := filepath.Join(l.repository.common, "objects", "pack")
+	objects := filepath.Join(l.repository.common, "objects")
+	l.loose = func(id ID, entry *Entry) bool { return s.lendLoose(objects, id, entry) }
+	dir := filepath.Join(objects, "pack")
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
 		source := filepath.Join(dir, file.Name())
@@ -119,6 +122,8 @@ func (l *lender) byStamp(name string, entry *Entry) bool {
 				entry.ID, entry.Pack, entry.Offset = id, p.name, offset
 				return true
 			}
+		} else if l.loose(id, entry) {
+			return true
 		}
 	}
 	known, ok := l.previous()[name]

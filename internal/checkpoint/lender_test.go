@@ -46,6 +46,12 @@ func TestBorrowedContentIsExactAndOutlivesTheRepository(t *testing.T) {
 			treetest.Commit(t, top)
 			return top
 		},
+		"loose objects, never committed": func(t *testing.T, top string) string {
+			must(t, os.RemoveAll(top+"/.git"))
+			git(t, top, "init", "-q")
+			git(t, top, "add", "-A")
+			return top
+		},
 		"subfolder": func(_ *testing.T, top string) string { return top + "/sub" },
 		"worktree": func(t *testing.T, top string) string {
 			root := treetest.Dir(t) + "/tree"
@@ -79,8 +85,7 @@ func TestBorrowedContentIsExactAndOutlivesTheRepository(t *testing.T) {
 
 func TestARepositoryThatCannotLendIsCopied(t *testing.T) {
 	for name, spoil := range map[string]func(root string){
-		"loose objects": func(root string) { git(t, root, "init", "-q"); git(t, root, "add", "-A") },
-		"sha256":        func(root string) { git(t, root, "init", "-q", "--object-format=sha256"); treetest.Commit(t, root) },
+		"sha256": func(root string) { git(t, root, "init", "-q", "--object-format=sha256"); treetest.Commit(t, root) },
 		"rubbish": func(root string) {
 			put(t, root, ".git/index", "DIRC\x00\x00\x00\x02\xff\xff\xff\xff", ".git/objects/pack/p.pack", "x", ".git/objects/pack/p.idx", indexHeader)
 		},

@@ -24,6 +24,7 @@ const (
 	indexNames    = int64(len(indexHeader) + 256*4)
 	idSize        = int64(len(ID{}))
 	maxDeltaDepth = 4096
+	zlibHeader    = 2
 )
 
 var errBadPack = errors.New("not a valid git pack")
@@ -124,7 +125,6 @@ func (p *pack) header(offset int64) (object, error) {
 	if !valid {
 		return o, errBadPack
 	}
-	const zlibHeader = 2
 	o.body = offset + int64(used) + zlibHeader
 	return o, nil
 }
@@ -138,9 +138,13 @@ var inflaters = sync.Pool{New: func() any { return &inflater{bufio.NewReader(nil
 
 // inflate returns the first size bytes of an object's body.
 func (p *pack) inflate(o object, size int64) ([]byte, error) {
+	return inflate(io.NewSectionReader(p.data, o.body, math.MaxInt64-o.body), size)
+}
+
+func inflate(deflated io.Reader, size int64) ([]byte, error) {
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
-	z.source.Reset(io.NewSectionReader(p.data, o.body, math.MaxInt64-o.body))
+	z.source.Reset(deflated)
 	if err := z.ReadCloser.(flate.Resetter).Reset(z.source, nil); err != nil {
 		return nil, err
 	}

@@ -64,6 +64,7 @@ type Store struct {
 	rules    map[string][]ignore.File
 	pinned   map[string]bool
 	marks    Landmarks
+	walkTime time.Duration
 	unsynced bool
 }
 
@@ -156,6 +157,18 @@ func (s *Store) History() []Change { return slices.Clip(s.history) }
 
 // Landmarks returns those of this process's last Take.
 func (s *Store) Landmarks() Landmarks { return s.marks }
+
+// Survey returns those of the tree as it is now, and records nothing.
+func (s *Store) Survey() (Landmarks, error) {
+	v, err := s.walk()
+	if err != nil {
+		return Landmarks{}, fmt.Errorf("read the tree: %w", err)
+	}
+	return v.marks, nil
+}
+
+// WalkTime is how long this process last took to look at the whole tree.
+func (s *Store) WalkTime() time.Duration { return s.walkTime }
 
 // LastChange returns when any path that is not ignored last changed.
 func (s *Store) LastChange() (time.Time, error) {

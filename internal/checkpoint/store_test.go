@@ -217,15 +217,30 @@ func BenchmarkSmallTree(b *testing.B) {
 
 func BenchmarkGoSource(b *testing.B) { benchmarkTree(b, treetest.GoSource(b), "untracked.txt") }
 
+// BenchmarkFirstWithoutPacks takes the first checkpoint of the same files when git
+// has no pack to lend.
+func BenchmarkFirstWithoutPacks(b *testing.B) {
+	root := treetest.Dir(b)
+	treetest.CopyGoSource(b, root)
+	syscall.Sync()
+	b.Run("no repository", func(b *testing.B) { benchmarkFirst(b, root) })
+	git(b, root, "init", "-q")
+	git(b, root, "add", "-A")
+	syscall.Sync()
+	b.Run("loose objects", func(b *testing.B) { benchmarkFirst(b, root) })
+}
+
+func benchmarkFirst(b *testing.B, root string) {
+	for b.Loop() {
+		s := open(b, Config{Root: root})
+		take(b, s)
+		must(b, s.Sync())
+		must(b, s.Close())
+	}
+}
+
 func benchmarkTree(b *testing.B, root, file string) {
-	b.Run("first", func(b *testing.B) {
-		for b.Loop() {
-			s := open(b, Config{Root: root})
-			take(b, s)
-			must(b, s.Sync())
-			must(b, s.Close())
-		}
-	})
+	b.Run("first", func(b *testing.B) { benchmarkFirst(b, root) })
 	s := open(b, Config{Root: root})
 	take(b, s)
 	b.Run("unchanged", func(b *testing.B) {

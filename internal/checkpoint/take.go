@@ -214,7 +214,13 @@ func (k keeper) fill(sightings []sighting, started int64) error {
 	for range min(runtime.GOMAXPROCS(0)-1, 7, len(sightings)/32) {
 		helpers.Go(work)
 	}
-	return cmp.Or(work(), helpers.Wait())
+	if err := cmp.Or(work(), helpers.Wait()); err != nil || !k.write {
+		return err
+	}
+	if err := k.blobs.flush(); err != nil {
+		return fmt.Errorf("checkpoint: %w", err)
+	}
+	return nil
 }
 
 func (k keeper) keep(name string, entry *Entry) error {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -58,8 +59,9 @@ func (s *Store) walk() (*survey, error) {
 		return nil, err
 	}
 	v.latest = StampOf(top).Changed
-	err = v.visit("", builtins(), false)
-	return v, errors.Join(err, v.workers.Wait())
+	err = errors.Join(v.visit("", builtins(), false), v.workers.Wait())
+	s.walkTime = time.Since(time.Unix(0, v.started))
+	return v, err
 }
 
 // builtinRules keep installed packages and interpreter caches out, also in a
@@ -75,7 +77,7 @@ func (v *survey) visit(folder string, rules *ignore.Rules, ignored bool) error {
 	infos, err := list(s.abs(folder))
 	switch {
 	case err == nil:
-	case folder != "" && errors.Is(err, fs.ErrPermission):
+	case folder != "" && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENAMETOOLONG)):
 		v.note(&v.unreadable, folder)
 		return nil
 	case folder != "" && gone(err):
@@ -98,9 +100,7 @@ func (v *survey) visit(folder string, rules *ignore.Rules, ignored bool) error {
 		if excluded && !s.keeps(name) {
 			entry.Kind = Ignored
 			if info.IsDir() {
-				if _, err := os.Lstat(s.abs(name + "/.git")); err == nil {
-					v.note(&v.marks.Repositories, name+"/.git")
-				}
+				v.glance(name + "/")
 			}
 		} else {
 			latest = max(latest, entry.Stamp.Changed)
@@ -125,6 +125,26 @@ func (v *survey) visit(folder string, rules *ignore.Rules, ignored bool) error {
 	defer v.mu.Unlock()
 	v.sightings, v.present, v.latest = append(v.sightings, sightings...), append(v.present, present), max(v.latest, latest)
 	return nil
+}
+
+// glance notes the landmarks at the top of an ignored folder, which may be huge.
+func (v *survey) glance(folder string) {
+	const mostNames = 256
+	s := v.store
+	if _, err := os.Lstat(s.abs(folder + ".git")); err == nil {
+		v.note(&v.marks.Repositories, folder+".git")
+	}
+	dir, err := openFolder(s.abs(folder))
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	entries, _ := dir.ReadDir(mostNames)
+	for _, entry := range entries {
+		if !entry.IsDir() && s.Notice != nil && s.Notice(entry.Name()) {
+			v.note(&v.marks.Noticed, folder+entry.Name())
+		}
+	}
 }
 
 // current reports whether the recorded entry still stands for what was seen.
@@ -169,8 +189,11 @@ func (v *survey) rulesOf(folder string, infos []fs.FileInfo) []ignore.File {
 	}
 	var found []ignore.File
 	for _, info := range infos {
-		if info.Name() == ".gitignore" {
-			found = readIgnoreFile(v.store.abs(folder+".gitignore"), "")
+		switch info.Name() {
+		case ".gitignore":
+			found = append(found, readIgnoreFile(v.store.abs(folder+".gitignore"), "")...)
+		case "Cargo.toml", "pom.xml": // elsewhere, target may well be source
+			found = slices.Insert(found, 0, ignore.File{Text: "/target/"})
 		}
 	}
 	v.mu.Lock()
@@ -221,8 +244,13 @@ next:
 	return missing
 }
 
+// openFolder does not wait on a pipe that has taken the folder's place.
+func openFolder(name string) (*os.File, error) {
+	return os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
 func list(folder string) ([]fs.FileInfo, error) {
-	dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	dir, err := openFolder(folder)
 	if err != nil {
 		return nil, err
 	}

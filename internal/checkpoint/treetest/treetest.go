@@ -110,9 +110,14 @@ func GoSourceOr(t TB, dir string) string {
 	if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
 		return dir
 	}
+	CopyGoSource(t, dir)
+	Commit(t, dir)
+	return dir
+}
+
+// CopyGoSource copies the standard library's source into dir.
+func CopyGoSource(t TB, dir string) {
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	Must(t, err)
 	Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src"))))
-	Commit(t, dir)
-	return dir
 }

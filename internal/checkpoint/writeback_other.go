@@ -1,0 +1,7 @@
+//go:build !linux
+
+package checkpoint
+
+import "os"
+
+func startWriteback(*os.File, int64) {}
