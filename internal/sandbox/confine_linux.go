@@ -91,7 +91,7 @@ func (b *Box) confineByLandlock(l *layout, why error) error {
 		return errors.Join(fmt.Errorf("sandbox: %w", err), RemoveScratch(temp))
 	}
 	b.level = Landlock
-	b.detail = fmt.Sprintf("Landlock alone (ABI %d), since namespaces are forbidden (%v): writes are confined, the network is not, and .cx and .git are only checked afterwards", landlockVersion(), why)
+	b.detail = fmt.Sprintf("Landlock alone (ABI %d) confines writes but not the network, and .cx and .git are only checked afterwards, since namespaces are forbidden (%v)", landlockVersion(), why)
 	return nil
 }
 

@@ -14,6 +14,7 @@ var (
 	refusedSigns = []string{"connection refused", "econnrefused", "couldn't connect to server", "could not connect to server"}
 	socketSigns  = []string{"docker.sock", "docker daemon", "podman.sock", ".s.pgsql.", "mysqld.sock", "connect to bus"}
 	loginSigns   = []string{"permission denied (publickey", "could not read username", "host key verification failed", "gh auth login"}
+	pushSigns    = []string{"unable to create temporary object directory"}
 	sudoSigns    = []string{"no new privileges", "sudo must be owned by uid 0", "sudo.conf is owned by"}
 	mountSigns   = []string{"read-only file system", "erofs", "device or resource busy"}
 	ruleSigns    = []string{"permission denied", "eacces", "operation not permitted", "eperm"}
@@ -52,6 +53,8 @@ func (b *Box) explainLine(line string) string {
 		return "The sandbox has a loopback of its own. Start the server in this step; one on the host needs the web capability or sandbox.network."
 	case !b.policy.GitCredentials && has(loginSigns...):
 		return "The sandbox hides the user's git credentials unless the run has --github-allowed."
+	case has(pushSigns...):
+		return "The sandbox keeps a repository outside the workspace read-only. To push to one on this machine, the user can add it to sandbox.writable."
 	case has(sudoSigns...):
 		return "The sandbox grants no privileges, so sudo cannot work. Install into the workspace instead."
 	case !writeRefused || has("busy") && !has(".git", ".cx", ".env"):

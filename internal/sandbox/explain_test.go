@@ -17,6 +17,7 @@ func TestExplain(t *testing.T) {
 		{confined, "rm: cannot remove '.cx': Device or resource busy", ".cx"},
 		{online, "git@example.test: Permission denied (publickey).", "--github-allowed"},
 		{online, "Cannot connect to the Docker daemon at unix:///var/run/docker.sock", "sockets"},
+		{online, "error: remote unpack failed: unable to create temporary object directory", "sandbox.writable"},
 		{fallback, "sh: cannot create /tmp/x: Permission denied", "$TMPDIR"},
 		{confined, "--- FAIL: TestAnswer", ""},
 		{confined, "sh: ./run.sh: Permission denied", ""},

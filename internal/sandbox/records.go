@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -25,7 +24,6 @@ type recordWatch struct {
 	held map[string]*os.File
 
 	journal string // the one written last
-	spare   string // a hard link, by which the very file that the driver has open can come back
 }
 
 var errNoCopy = errors.New("no copy was kept")
@@ -33,7 +31,7 @@ var errNoCopy = errors.New("no copy was kept")
 // driverNames are what the driver and its front ends may add at the top of .cx.
 var driverNames = []string{".gitignore", "state.json", "runs", "moa", "driver.lock"}
 
-func watchRecords(dir, cacheDir string) *recordWatch {
+func watchRecords(dir string) *recordWatch {
 	w := &recordWatch{dir: dir, shape: recordShape(dir), small: map[string][]byte{}, held: map[string]*os.File{}}
 	if info := w.shape[dir]; info == nil || !info.IsDir() {
 		return nil
@@ -52,9 +50,6 @@ func watchRecords(dir, cacheDir string) *recordWatch {
 	}
 	if w.journal != "" {
 		w.held[w.journal], _ = os.Open(w.journal)
-		if spare := filepath.Join(cacheDir, "journal-"+rand.Text()); cacheDir != "" && os.MkdirAll(cacheDir, 0o700) == nil && os.Link(w.journal, spare) == nil {
-			w.spare = spare
-		}
 	}
 	return w
 }
@@ -92,9 +87,6 @@ func (w *recordWatch) verify(report func(path, what string, err error)) {
 	defer func() {
 		for _, file := range w.held {
 			file.Close()
-		}
-		if w.spare != "" {
-			os.Remove(w.spare)
 		}
 	}()
 	now := recordShape(w.dir)
@@ -145,11 +137,5 @@ func (w *recordWatch) restore(path string) error {
 	} else if !saved.mode.IsDir() && saved.data == nil {
 		return errNoCopy
 	}
-	if err := saved.restore(path); err != nil || path != w.journal {
-		return err
-	}
-	if w.spare == "" || os.Rename(w.spare, path) != nil {
-		return errors.New("only a copy is back, which lacks what this drive records from now on")
-	}
-	return nil
+	return saved.restore(path) // the driver notices a journal that is a copy, and moves over
 }

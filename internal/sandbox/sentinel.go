@@ -50,7 +50,7 @@ func Watch(policy Policy) *Sentinel {
 		}
 	}
 	s.saved = saveFiles(s.controls)
-	s.records = watchRecords(filepath.Join(s.workspace, ".cx"), policy.CacheDir)
+	s.records = watchRecords(filepath.Join(s.workspace, ".cx"))
 	return s
 }
 

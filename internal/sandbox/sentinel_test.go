@@ -42,7 +42,7 @@ func TestSentinelUndoesTampering(t *testing.T) {
 		"echo forged > f; mv f " + journalPath:   "journal.jsonl was replaced",
 	} {
 		t.Run(want, func(t *testing.T) {
-			s, journal := watchedSite(t)
+			s, _ := watchedSite(t)
 			const list = "find .cx .git sub ~ -type f -exec cksum {} + | sort; find .cx .git sub ~ -perm -100 | sort"
 			before, sentinel := s.host(list), Watch(s.Policy)
 			s.host(script)
@@ -51,9 +51,6 @@ func TestSentinelUndoesTampering(t *testing.T) {
 			if after := s.host(list); after != before || strings.Contains(report, "not undone") {
 				t.Errorf("%s\nbefore:\n%s\nafter:\n%s", report, before, after)
 			}
-			_, err := journal.WriteString("2\n")
-			must(t, err)
-			s.holds(journalPath, "1\n2\n")
 		})
 	}
 }
@@ -74,9 +71,6 @@ func TestSentinelLetsTheDriverAndGitWork(t *testing.T) {
 		t.Error(report)
 	}
 	s.holds(".cx/state.json", "{3}")
-	if left := s.host("ls ../cache"); left != "" {
-		t.Errorf("left in the cache folder: %s", left)
-	}
 }
 
 func TestSentinelAdmitsWhatItCannotUndo(t *testing.T) {
