@@ -36,7 +36,7 @@ func (d *drive) equip(ctx context.Context, granted grants) (err error) {
 
 	config := tools.Config{
 		Root: d.root, Workspace: d.tree, Hidden: policy.Hidden, OnSecretFile: d.masker.LearnFile, Sees: d.sees,
-		Narrow: narrowed(d.config),
+		Narrow: narrowed(d.config), FindSecretFiles: d.tree.FindSecretFiles,
 	}
 	if d.config.RegisterGuards {
 		config.Commands = &guards.CommandRules{Workspace: d.root, AllowGit: granted.AllowGit, GitHubAllowed: granted.GitHubAllowed}

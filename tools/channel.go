@@ -134,6 +134,11 @@ func (s *Set) run(ctx context.Context, grant Grant, call llm.ToolCall) (Result, 
 	case call.Malformed != "":
 		return Result{}, fmt.Errorf("%s did not run: %s. Call it again with one valid JSON object as its arguments", call.Name, call.Malformed)
 	}
+	if find := s.config.FindSecretFiles; find != nil {
+		if err := find(); err != nil {
+			return Result{}, err
+		}
+	}
 	return all[at].Run(ctx, json.RawMessage(cmp.Or(call.Arguments, "{}")))
 }
 

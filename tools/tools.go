@@ -94,6 +94,9 @@ type Config struct {
 	Narrow map[string][]string
 	// OnSecretFile is told of a secret .env file before any of it is returned.
 	OnSecretFile func(abs string)
+	// FindSecretFiles is called before each tool, since any file may repeat a
+	// value from a .env file that no tool has opened. It may be nil.
+	FindSecretFiles func() error
 	// Sees says whether a role's model takes images; nil means that all do.
 	Sees func(role string) bool
 }

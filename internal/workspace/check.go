@@ -68,7 +68,11 @@ func (w *Workspace) check(ctx context.Context, args CheckArgs) (Report, error) {
 				w.passed.results[args.Checks[i]] = result
 			}
 		}
-		return Report{Results: results, PutBack: leaves(c.putBack), Displaced: c.displaced, Run: w.runChanges()}, nil
+		putBack := leaves(c.putBack)
+		return Report{
+			Results: results, PutBack: putBack, Displaced: c.displaced, Run: w.runChanges(),
+			Warnings: putBackWarnings("A check", putBack, c.displaced),
+		}, nil
 	})
 }
 
@@ -115,6 +119,8 @@ func (c *checking) one(ctx context.Context, spec CheckSpec) (CheckResult, error)
 		if i := slices.IndexFunc(putBack, c.existingTest); i >= 0 && result.Passed {
 			result.Passed = false
 			result.Output = withNote(result.Output, fmt.Sprintf("This check changed the existing test %s, so it proves nothing. The test was put back.", putBack[i]))
+		} else if len(putBack) > 0 {
+			result.Output = withNote(result.Output, "This check changed what the run may not, so it was put back: "+someOf(putBack))
 		}
 		return err
 	}))

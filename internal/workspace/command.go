@@ -55,6 +55,7 @@ func (w *Workspace) commandEnded(command *activity) error {
 		gone = w.box.Leftovers()
 	}
 	if gone == nil {
+		w.awaitPause()
 		return w.ledger.end(command.span)
 	}
 	leftovers := &activity{command.span, watch(w.box, w.boxPolicy)}
@@ -65,6 +66,7 @@ func (w *Workspace) commandEnded(command *activity) error {
 		defer w.mu.Unlock()
 		if w.leftovers == leftovers {
 			_ = w.endLeftovers() // a ledger that cannot be written fails the next call
+			w.awaitPause()
 		}
 	}()
 	return nil

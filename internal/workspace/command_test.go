@@ -5,9 +5,14 @@ package workspace
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/orbit/orbit/internal/checkpoint/treetest"
 )
 
 func (s *site) await(what string, holds func() bool) {
@@ -50,4 +55,108 @@ func TestWhatACommandLeftRunningWritesIsTheSteps(t *testing.T) {
 			s.holds("tests/t.sh", "false\n", "made", absent, "mine", "written once nothing was running")
 		})
 	}
+}
+
+// think is a turn of the model's, long enough to be a pause, in which the user acts.
+func (s *site) think(act func()) {
+	s.await("the checkpoint after a command", func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return len(s.ledger.spans) == 0
+	})
+	s.asUser(act)
+	s.mu.Lock()
+	length := s.pauseLength()
+	s.mu.Unlock()
+	time.Sleep(length)
+}
+
+func TestTheUsersWorkBetweenCommandsIsKeptApart(t *testing.T) {
+	s := newSite(t, nil, "shared", "old\n", "tests/t.sh", "false\n", "lib/theirs", "x", "docs/mine", "x")
+	s.start("P0")
+	s.sh("rm tests/t.sh lib/theirs")
+	s.think(func() {
+		treetest.Put(t, s.root, "shared", "mine\n", "tests/new.sh", "mine", "lib/new", "mine")
+		must(t, os.Remove(s.root+"/docs/mine"))
+	})
+	s.sh("echo more >> shared; touch docs/new")
+
+	changes := s.end("P0")
+	same(t, changes.Files, "docs/new", "lib/theirs", "shared")
+	contains(t, strings.Join(changes.Warnings, ""), "Step P0", "tests/t.sh")
+	s.undo("")
+	s.holds("shared", "mine\n", "tests/t.sh", "false\n", "lib/theirs", "x", "docs/mine", absent, "lib/new", "mine")
+}
+
+func TestSecretFilesAreAnnouncedBeforeAnythingCanShowThem(t *testing.T) {
+	var announced []string
+	s := newSite(t, func(c *Config) {
+		c.OnSecretFile = func(abs string) { announced = append(announced, strings.TrimPrefix(abs, c.Root+"/")) }
+	}, ".gitignore", "local/\n", "api/.env", "", "local/prod.env", "", "api/.env.example", "")
+	expect := func(want ...string) {
+		t.Helper()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		slices.Sort(announced)
+		same(t, announced, want...)
+		announced = nil
+	}
+	must(t, s.FindSecretFiles())
+	expect("api/.env", "local/prod.env")
+
+	s.start("P0")
+	s.sh("true")
+	s.think(func() { treetest.Put(t, s.root, ".env.local", "") })
+	s.sh("true")
+	expect(".env.local")
+
+	s.pause()
+	_, err := s.Diff("")
+	must(t, err)
+	expect(".env.local", "api/.env", "local/prod.env")
+}
+
+func TestOddNamesApplyAndAreUndoneOnce(t *testing.T) {
+	var files []string
+	for _, name := range []string{"sp ace", "new\nline", "-rf", `q"uo\te`, "tab\t", "esc\x1b[2J", "zero\u200bwidth", "caf\u00e9", "50%"} {
+		files = append(files, "d/"+name, "a\n")
+	}
+	if runtime.GOOS == "linux" { // macOS refuses such a name
+		files = append(files, "d/\xff\xfe", "a\n")
+	}
+	s := newSite(t, nil, files...)
+	before := s.snapshot()
+	s.start("P0")
+	s.sh(`for f in d/*; do echo b >> "$f"; done`)
+	after := s.snapshot()
+	diff, err := s.Diff("")
+	must(t, err)
+	s.undo("")
+	treetest.Equal(t, s.root, before)
+
+	s.pause()
+	left, err := s.ChangedFiles()
+	must(t, err)
+	same(t, left)
+	patch := filepath.Join(t.TempDir(), "patch")
+	must(t, os.WriteFile(patch, []byte(diff), 0o600))
+	treetest.Git(t, s.root, "apply", patch)
+	treetest.Equal(t, s.root, after)
+}
+
+func TestWhatUndoLeavesOfBuildsAndRepositories(t *testing.T) {
+	s := newSite(t, nil, "Cargo.toml", "", "src/target/mod.rs", "old")
+	s.start("P0")
+	s.sh("mkdir -p target made/.git; echo x > target/out; echo x > made/f; echo new > src/target/mod.rs")
+	same(t, s.end("P0").Files, "made/f", "src/target/mod.rs")
+	same(t, s.undo("").NotCovered, "made/.git", "target/")
+}
+
+func TestATreeTooDeepToNameStopsNothing(t *testing.T) {
+	s := newSite(t, nil, "f", "old")
+	s.start("P0")
+	s.sh("echo new > f; for i in {1..25}; do mkdir " + strings.Repeat("d", 200) + " && cd d*; done; touch last")
+	s.end("P0")
+	s.undo("")
+	s.holds("f", "old")
 }

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -28,6 +28,9 @@ const (
 func (w *Workspace) Diff(step string) (string, error) {
 	return holding(w, func() (string, error) {
 		if _, err := w.begun(step); err != nil || w.store.Number() == 0 {
+			return "", err
+		}
+		if err := w.surveySecrets(); err != nil { // the caller masks the patch
 			return "", err
 		}
 		var pending []checkpoint.Change
@@ -121,12 +124,28 @@ func patch(name string, before, after version) string {
 	return header + udiff.Unified(from, to, string(before.content), string(after.content))
 }
 
-// quotePath keeps a name from passing for lines of a patch.
+// quotePath keeps a name from passing for lines of a patch. It escapes as git
+// does, in octal, which is all that `git apply` reads.
 func quotePath(name string) string {
-	if quoted := strconv.Quote(name); quoted[1:len(quoted)-1] != name {
-		return quoted
+	var quoted strings.Builder
+	for rest := name; rest != ""; {
+		r, size := utf8.DecodeRuneInString(rest)
+		switch short := strings.IndexRune("\t\n\"\\", r); {
+		case short >= 0:
+			quoted.WriteString(`\` + `tn"\`[short:short+1])
+		case r != utf8.RuneError && unicode.IsPrint(r):
+			quoted.WriteRune(r)
+		default:
+			for _, b := range []byte(rest[:size]) {
+				fmt.Fprintf(&quoted, `\%03o`, b)
+			}
+		}
+		rest = rest[size:]
 	}
-	return name
+	if quoted.Len() == len(name) {
+		return name
+	}
+	return `"` + quoted.String() + `"`
 }
 
 // joinFairly fits patches into the budget. Short ones stay whole, and the long

@@ -40,7 +40,7 @@ func TestWithNamespacesDenied(t *testing.T) {
 		fails(t, err, "--no-sandbox")
 		return
 	}
-	contains(t, strings.Join(begun.Warnings, ""), "landlock", "weaker")
+	contains(t, strings.Join(begun.Warnings, ""), "Landlock", "weaker")
 	done := s.CommandStarted()
 	treetest.Put(t, s.root, "lib/.git/config", "a command's\n")
 	contains(t, done(), "lib/.git/config", "undone")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,11 +50,34 @@ type span struct {
 // A reversal says that changes were taken back: to each path, those recorded
 // from its checkpoint up to Through.
 type reversal struct {
-	Paths   map[string]int `json:"paths"`
-	Through int            `json:"through"`
+	Paths   checkpointsByPath `json:"paths"`
+	Through int               `json:"through"`
 	// Step is set if they were put back for its breach of scope.
 	Step      string `json:"step,omitempty"`
 	Displaced string `json:"displaced,omitempty"`
+}
+
+// checkpointsByPath is stored with its paths escaped, since JSON would replace
+// bytes that are not UTF-8.
+type checkpointsByPath map[string]int
+
+func (c checkpointsByPath) MarshalJSON() ([]byte, error) {
+	escaped := make(map[string]int, len(c))
+	for name, number := range c {
+		escaped[url.PathEscape(name)] = number
+	}
+	return json.Marshal(escaped)
+}
+
+func (c *checkpointsByPath) UnmarshalJSON(data []byte) error {
+	var escaped map[string]int
+	err := json.Unmarshal(data, &escaped)
+	*c = checkpointsByPath{}
+	for key, number := range escaped {
+		name, failure := url.PathUnescape(key)
+		(*c)[name], err = number, errors.Join(err, failure)
+	}
+	return err
 }
 
 // The ledger is the append-only record of what a run was doing when.
@@ -132,6 +156,11 @@ func (l *ledger) apply(e event) {
 }
 
 func ended(s *span) bool { return s.To != 0 }
+
+// busy reports whether any span is open.
+func (l *ledger) busy() bool {
+	return slices.ContainsFunc(l.spans, func(s *span) bool { return !ended(s) })
+}
 
 func (l *ledger) step(name string) *step {
 	for i := range l.steps {
@@ -232,7 +261,7 @@ func (l *ledger) end(s *span) error {
 		return nil
 	}
 	s.To = time.Now().UnixNano()
-	if !slices.ContainsFunc(l.spans, func(s *span) bool { return !ended(s) }) {
+	if !l.busy() {
 		l.stopBeating()
 	}
 	return l.append(event{End: &span{ID: s.ID, To: s.To}})

@@ -66,12 +66,12 @@ func (s *site) pause() {
 func (s *site) crash() {
 	s.mu.Lock()
 	s.leftovers = nil
-	s.mu.Unlock()
 	if s.box != nil {
 		must(s, s.box.Close())
 	}
 	must(s, errors.Join(s.ledger.close(), s.store.Close()))
 	s.store = nil
+	s.mu.Unlock()
 	s.open(s.config)
 }
 

@@ -54,7 +54,7 @@ func (w *Workspace) confinementWarnings() []string {
 	case sandbox.None:
 		return []string{fmt.Sprintf("No sandbox works here (%s), so commands and checks are refused. --no-sandbox runs them unconfined.", detail)}
 	default:
-		return []string{fmt.Sprintf("Commands are confined by %s alone, which is weaker than namespaces (%s).", level, detail)}
+		return []string{fmt.Sprintf("The sandbox is weaker than with Linux namespaces: %s.", detail)}
 	}
 }
 
@@ -80,6 +80,7 @@ func (w *Workspace) finish(args FinishArgs) (Changes, error) {
 		}
 	}
 	changes.PutBack = leaves(putBack)
+	changes.Warnings = putBackWarnings("Step "+args.Step, changes.PutBack, changes.Displaced)
 	return changes, err
 }
 
@@ -136,7 +137,7 @@ func (w *Workspace) Shell() (*sandbox.Box, error) {
 	return holding(w, func() (*sandbox.Box, error) {
 		box, err := w.shell()
 		if err == nil {
-			err = w.store.Sync()
+			err = errors.Join(w.endPause(), w.store.Sync())
 		}
 		return box, err
 	})

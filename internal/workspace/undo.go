@@ -3,6 +3,7 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -59,7 +60,12 @@ func (w *Workspace) Undo(step string, force bool) (Undone, error) {
 			return Undone{}, &ConflictError{conflicts}
 		}
 		undone.Files, undone.NotCovered = changedFiles(trails), uncovered(history, every)
-		if len(targets) == 0 {
+		for _, name := range w.store.Landmarks().Repositories {
+			if made, ok := targets[path.Dir(name)]; ok && made.Before.Kind == checkpoint.Absent {
+				undone.NotCovered = append(undone.NotCovered, name) // and so its folder stays
+			}
+		}
+		if slices.Sort(undone.NotCovered); len(targets) == 0 {
 			return undone, nil
 		}
 		r, err := w.revert(targets, "")

@@ -58,6 +58,8 @@ type Workspace struct {
 	writing   map[string]*span
 	passed    passedChecks
 	shown     map[string]string // the SHA-256 of each file as last excerpted
+	// watchedUntil is the end of the last walk or command.
+	watchedUntil time.Time
 	// clearScratch removes, once, what killed trials left.
 	clearScratch func() error
 	// failpoint lets tests fail or die between the writes of a promotion.
@@ -208,12 +210,7 @@ func (w *Workspace) settle() error {
 		return err
 	}
 	w.walked = true
-	for _, name := range w.store.Landmarks().Noticed {
-		if stamp := w.store.Entry(name).Stamp; w.config.OnSecretFile != nil && w.secrets[name] != stamp {
-			w.secrets[name] = stamp
-			w.config.OnSecretFile(w.abs(name))
-		}
-	}
+	w.announceSecrets(w.store.Landmarks())
 	return w.ledger.settled()
 }
 
