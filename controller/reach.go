@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/orbit/orbit/guards"
+	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/kernel/adapt"
 	"github.com/orbit/orbit/settings"
@@ -55,6 +56,7 @@ func (d *drive) addAdapters(ctx context.Context) error {
 		for _, warning := range adapter.Warnings {
 			d.window.Warnings = append(d.window.Warnings, d.masker.Mask("adapter "+adapter.Name+": "+warning))
 		}
+		d.window.Input.Adapters = put(d.window.Input.Adapters, adapter.Name, offerOf(adapter, d.masker.Mask))
 		for _, tool := range adapter.Tools {
 			d.tools.Add(tools.Tool{
 				Name: tool.Name, Description: tool.Description, Parameters: tool.Schema, Capability: adapter.Name, Writes: tool.Writes,
@@ -74,6 +76,20 @@ func (d *drive) addAdapters(ctx context.Context) error {
 	fingerprint := &d.window.Fingerprint
 	fingerprint.Adapters, fingerprint.DomainPlan = engine.Hash(ctx), kernel.Digest(engine.Plan())
 	return nil
+}
+
+// offerOf tells the Commander, in a short line, what an adapter is good for.
+func offerOf(adapter adapt.Adapter, mask func(string) string) string {
+	const longest, mostDescribed = 300, 4
+	var offers []string
+	for _, tool := range adapter.Tools {
+		offer := strings.TrimPrefix(tool.Name, adapter.Name+"__")
+		if len(adapter.Tools) <= mostDescribed && tool.Description != "" {
+			offer += " (" + text.Line(mask(tool.Description), longest/len(adapter.Tools)-20) + ")"
+		}
+		offers = append(offers, offer)
+	}
+	return text.Line(strings.Join(offers, ", "), longest)
 }
 
 // adapters returns an engine that has started nothing yet. Adapters are not

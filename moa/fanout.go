@@ -16,9 +16,8 @@ import (
 )
 
 const (
-	quorum        = 2
-	excerptBudget = 64 << 10
-	maxDiff       = 12_000
+	quorum  = 2
+	maxDiff = 12_000
 )
 
 // An entry is a candidate at work. Only its own goroutine touches it.
@@ -31,35 +30,63 @@ type entry struct {
 }
 
 func (j Job) fanOut(ctx context.Context, step *state.MoAStep) error {
-	wanted := slices.Concat(j.Current().Files, j.ChangedFiles[:min(len(j.ChangedFiles), 50)])
-	excerpts, err := workspace.Excerpts(ctx, j.Stream, workspace.ExcerptArgs{Files: wanted, Budget: excerptBudget})
+	seen, round, err := j.look(ctx)
 	if err != nil {
 		return err
 	}
-	task := prompts.Render("prompts/propose.md", map[string]any{"Run": j.Run, "Excerpts": excerpts})
+	task := prompts.Render("prompts/propose.md", map[string]any{"Run": j.Run, "Excerpts": seen})
 	var entries []*entry
 	for i, route := range j.MoAPolicy.Candidates {
-		e := &entry{Candidate: state.Candidate{Index: i + 1, Provider: route.Provider, Model: route.Model, OK: true}}
-		e.desk = j.Gateway.Stream(fmt.Sprintf("%s/%s/%d", j.Stream.Name(), step.StepID, e.Index))
-		name := fmt.Sprintf("%s/%s/%d", roles.Candidate, step.StepID, e.Index)
+		e := j.enter(state.Candidate{Index: i + 1, Provider: route.Provider, Model: route.Model, OK: true})
+		name := fmt.Sprintf("%s/%s/%d", roles.Candidate, round, e.Index)
 		if e.session, err = j.open(name, roles.Candidate, route, task, func(string) *roles.Rejection { return nil }); err != nil {
 			return err
 		}
 		entries = append(entries, e)
 	}
 
-	err = each(entries, func(e *entry) error { return e.propose(ctx, step.StepID, excerpts) })
+	err = each(entries, func(e *entry) error { return e.propose(ctx, step.StepID, seen) })
 	if first := usable(entries); err == nil && j.MoAPolicy.PeerCritique && len(first) >= quorum {
 		err = each(entries, func(e *entry) error {
 			peers := slices.DeleteFunc(slices.Clone(first), func(c state.Candidate) bool { return c.Index == e.Index })
-			return e.propose(ctx, step.StepID, excerpts, prompts.Render("prompts/critique.md", peers))
+			return e.propose(ctx, step.StepID, seen, prompts.Render("prompts/critique.md", peers))
 		})
-	}
-	if err == nil && len(usable(entries)) >= quorum && len(j.Current().Checks) > 0 {
-		err = each(entries, func(e *entry) error { return j.try(ctx, e) })
 	}
 	if err != nil {
 		return err
+	}
+	return j.tryAll(ctx, step, entries)
+}
+
+// takeOver tries the proposals that an adopted run left for its Judge. If too
+// few of them are left, the candidates are asked anew.
+func (j Job) takeOver(ctx context.Context, step *state.MoAStep) error {
+	var entries []*entry
+	for i, candidate := range step.Candidates[:min(len(step.Candidates), len(j.MoAPolicy.Candidates))] {
+		candidate.Index, candidate.Checks = i+1, nil
+		entries = append(entries, j.enter(candidate))
+	}
+	err := each(entries, func(e *entry) error {
+		return e.accept(workspace.AdoptProposal(ctx, e.desk, workspace.CandidateArgs{Step: step.StepID, Candidate: e.Index}))
+	})
+	if err != nil {
+		return err
+	}
+	if len(usable(entries)) < quorum {
+		return j.fanOut(ctx, step)
+	}
+	return j.tryAll(ctx, step, entries)
+}
+
+func (j Job) enter(candidate state.Candidate) *entry {
+	return &entry{Candidate: candidate, desk: j.Gateway.Stream(fmt.Sprintf("%s/%s/%d", j.Stream.Name(), j.Current().ID, candidate.Index))}
+}
+
+func (j Job) tryAll(ctx context.Context, step *state.MoAStep, entries []*entry) error {
+	if len(usable(entries)) >= quorum && len(j.Current().Checks) > 0 {
+		if err := each(entries, func(e *entry) error { return j.try(ctx, e) }); err != nil {
+			return err
+		}
 	}
 	return conclude(step, entries)
 }
@@ -95,7 +122,7 @@ func usable(entries []*entry) []state.Candidate {
 }
 
 // propose gets the candidate's answer and has the workspace validate and keep it.
-func (e *entry) propose(ctx context.Context, step string, seen []workspace.Excerpt, messages ...string) error {
+func (e *entry) propose(ctx context.Context, step string, seen view, messages ...string) error {
 	outcome, err := e.session.Run(ctx, messages...)
 	if err != nil {
 		return err
@@ -110,28 +137,20 @@ func (e *entry) propose(ctx context.Context, step string, seen []workspace.Excer
 	e.Summary = text.Head(outcome.Answer, 2000)
 	changes, err := parse(outcome.Answer)
 	if err == nil {
-		err = checkSeen(changes, seen)
+		err = seen.fit(changes)
 	}
 	if err != nil {
 		e.withdraw(err.Error())
 		return nil
 	}
-	proposal, err := workspace.Propose(ctx, e.desk, workspace.ProposeArgs{Step: step, Candidate: e.Index, Changes: changes})
+	return e.accept(workspace.Propose(ctx, e.desk, workspace.ProposeArgs{Step: step, Candidate: e.Index, Changes: changes}))
+}
+
+func (e *entry) accept(proposal workspace.Proposal, err error) error {
 	if e.Files, e.Diff = proposal.Files, text.Head(proposal.Diff, maxDiff); proposal.Refusal != "" {
 		e.withdraw(proposal.Refusal)
 	}
 	return err
-}
-
-// checkSeen refuses a whole file in place of one that the candidate saw only in
-// part, since the rest would be lost.
-func checkSeen(changes []workspace.FileChange, seen []workspace.Excerpt) error {
-	for _, change := range changes {
-		if change.Content != nil && slices.ContainsFunc(seen, func(x workspace.Excerpt) bool { return x.Partial && x.Path == change.Path }) {
-			return fmt.Errorf("it replaces all of %s, having seen only a part", change.Path)
-		}
-	}
-	return nil
 }
 
 func (e *entry) failedWith(codes ...string) bool {

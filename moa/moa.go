@@ -60,11 +60,11 @@ func Advance(ctx context.Context, job Job) (state.MoAStep, error) {
 	case state.Selected, state.Promoting:
 		err = job.promote(ctx, &step)
 	case state.Judging:
-		if !step.Adopted { // an adopted step's candidates were never tried
+		if step.Adopted {
+			err = job.takeOver(ctx, &step)
+		} else {
 			err = job.judge(ctx, &step)
-			break
 		}
-		fallthrough
 	default:
 		err = job.fanOut(ctx, &step)
 	}

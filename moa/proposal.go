@@ -18,7 +18,7 @@ const maxProposedFiles = 64
 var syntax = sync.OnceValue(func() (s struct{ fence, attribute, heading, deletion *regexp.Regexp }) {
 	s.fence = regexp.MustCompile("^ {0,3}(`{3,}|~{3,})([^`]*)$")
 	s.attribute = regexp.MustCompile(`(?i)(?:^|\s)(?:file|path|filepath)=(?:"([^"]+)"|'([^']+)'|(\S+))`)
-	s.heading = regexp.MustCompile(`^(?:#{2,3} *)?File: *(\S.*)$`)
+	s.heading = regexp.MustCompile(`^#* *\**File:\** *(\S.*?)\**$`)
 	s.deletion = regexp.MustCompile(`^DELETE_FILE: *(\S.*)$`)
 	return s
 })
@@ -43,7 +43,7 @@ func parse(reply string) ([]workspace.FileChange, error) {
 			if name != "" && !closed {
 				return nil, fmt.Errorf("the block for %s never ends", name)
 			} else if name != "" {
-				changes, err = addBlock(changes, tidy(name), lines[at+1:at+1+length])
+				changes, err = addBlock(changes, tidy(name), unindent(lines[at+1:at+1+length], strings.Index(line, opening[1])))
 			}
 			at, heading = at+length+1, ""
 		} else if match := syntax().deletion.FindStringSubmatch(line); match != nil {
@@ -78,6 +78,18 @@ func blockLength(lines []string, fence string) (length int, closed bool) {
 	return len(lines), false
 }
 
+// unindent removes the indentation that a block shares with its fence, as in a list.
+func unindent(lines []string, width int) []string {
+	margin, bare := strings.Repeat(" ", width), make([]string, len(lines))
+	for i, line := range lines {
+		var indented bool
+		if bare[i], indented = strings.CutPrefix(line, margin); !indented && strings.TrimSpace(line) != "" {
+			return lines
+		}
+	}
+	return bare
+}
+
 func tidy(name string) string {
 	return path.Clean(strings.ReplaceAll(strings.Trim(name, "`\"' "), `\`, "/"))
 }
@@ -98,6 +110,9 @@ func addBlock(changes []workspace.FileChange, name string, lines []string) ([]wo
 		divider, end := find(lines, dividerMark), find(lines, replaceMark)
 		if divider < 0 || end < divider {
 			return nil, fmt.Errorf("an edit of %s lacks its %s or %s line", name, dividerMark, replaceMark)
+		}
+		if find(lines[divider+1:end], dividerMark) >= 0 {
+			return nil, fmt.Errorf("an edit of %s has two %s lines, so it is unclear where its old text ends", name, dividerMark)
 		}
 		// Without their last newline, edits also match a part of a line or a file's end.
 		edit := workspace.Edit{Old: strings.Join(lines[:divider], "\n"), New: strings.Join(lines[divider+1:end], "\n")}

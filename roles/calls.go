@@ -85,6 +85,7 @@ const (
 	CodeStalled         = "ORBIT_STALLED"
 	CodeRepeating       = "ORBIT_REPEATING"
 	CodeNoReply         = "ORBIT_NO_USABLE_REPLY"
+	CodeNoTools         = "ORBIT_TOOL_FILTER_EMPTY"
 	CodeBadRequest      = "ORBIT_PROVIDER_BAD_REQUEST"
 	CodeQuota           = "ORBIT_PROVIDER_QUOTA"
 	CodeAuth            = "ORBIT_PROVIDER_AUTH"

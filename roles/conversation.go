@@ -35,6 +35,8 @@ type conversation struct {
 	scale int
 	// floor is the size that the last compaction could not get below.
 	floor int
+	// gapMarked says that the model has been told of turns that were dropped.
+	gapMarked bool
 }
 
 func (c *conversation) begin(window int, tools []llm.Tool, system, prompt string) {
@@ -115,6 +117,10 @@ func (c *conversation) compact() {
 				size -= llm.EstimateTokens(messages[i])
 				messages[i] = nil
 			}
+		}
+		if gap := slices.Index(messages, nil); gap >= 0 && !c.gapMarked {
+			c.gapMarked, messages[gap] = true, &llm.Message{Role: llm.RoleUser, Content: notice("dropped", nil)}
+			size += llm.EstimateTokens(messages[gap])
 		}
 	}
 	// Last, the newest results are halved until they fit.

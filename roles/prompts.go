@@ -34,8 +34,9 @@ func Tell(kind, data string) string { return notice(kind, strings.TrimSpace(data
 // A Run is what every role is told of the run, and where its sessions live.
 type Run struct {
 	*state.State
-	Instructions string   // the project's AGENTS.md
-	Capabilities []string // those that a step can be given
+	Instructions string            // the project's AGENTS.md
+	Capabilities []string          // those that a step can be given
+	Adapters     map[string]string // a line on what each of those that is an adapter offers
 }
 
 // Briefing is the goal, constraints, instructions and replies, word for word.

@@ -81,11 +81,7 @@ func AskStepReview(ctx context.Context, stream *kernel.Stream, run Run) (Review,
 			if blank(a.Goal) {
 				return reject(CodeReviewIncomplete, "%s needs next_step_goal: what the Executor must do now.", Correct)
 			}
-			inherited := *run.Current()
-			if run.MoAAllowance() == 0 {
-				inherited.ExecutionMode = ""
-			}
-			review.Next = run.steps(a.over(inherited))
+			review.Next = run.steps(a.over(*run.Current()))
 			return run.checkSteps(CodeReviewIncomplete, review.Next...)
 		})
 	return review, err

@@ -120,6 +120,8 @@ func (s *Session) next(messages []string) (kernel.Call, *Outcome) {
 	switch {
 	case !s.opened:
 		return own(MethodOpen, s.spec.Opening)
+	case s.spec.Role == Executor && len(s.tools) == 0:
+		return kernel.Call{}, &Outcome{Kind: Halted, Failure: kernel.Errorf(CodeNoTools, "executorTools leaves this step no tool; add some to that setting, or remove it")}
 	case s.cutShort:
 		// The gateway knows the call as interrupted only if it is the stream's
 		// next. After anything else it would run a second time.

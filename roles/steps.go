@@ -103,7 +103,7 @@ func (r Run) checkSteps(code string, steps ...state.Step) *Rejection {
 		case len(step.Checks) > maxChecks:
 			return reject(code, "Step %d has more than %d checks.", i+1, maxChecks)
 		case allowance < 0:
-			return reject(CodeMoABudget, "Only %d more steps may be MOA; make the others SINGLE.", r.MoAAllowance())
+			return reject(CodeMoABudget, "Only %d more steps may be MOA; give the others the execution mode SINGLE.", r.MoAAllowance())
 		}
 	}
 	return nil

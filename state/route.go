@@ -57,8 +57,11 @@ func (p Price) Cost(u Usage) float64 {
 	if p.CacheHit != nil {
 		hit = *p.CacheHit
 	}
-	return (float64(u.InputTokens+u.CacheWriteTokens)*p.Input + float64(u.CacheReadTokens)*hit + float64(u.OutputTokens)*p.Output) / 1e6
+	return rounded((float64(u.InputTokens+u.CacheWriteTokens)*p.Input + float64(u.CacheReadTokens)*hit + float64(u.OutputTokens)*p.Output) / 1e6)
 }
+
+// rounded keeps the noise of binary fractions out of a sum of dollars.
+func rounded(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }
 
 // Usage counts tokens. InputTokens leaves out cache reads. CostUSD is nil
 // where the cost is unknown.
@@ -85,7 +88,7 @@ func (u Usage) Plus(v Usage) Usage {
 	case v == Usage{}:
 		sum.CostUSD = u.CostUSD
 	case u.CostUSD != nil && v.CostUSD != nil:
-		sum.CostUSD = new(math.Round((*u.CostUSD+*v.CostUSD)*1e9) / 1e9)
+		sum.CostUSD = new(rounded(*u.CostUSD + *v.CostUSD))
 	}
 	return sum
 }

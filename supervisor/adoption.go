@@ -81,6 +81,12 @@ func adoptStep(s *state.State, step *state.Step, phase state.Phase) {
 	}
 	if phase != state.Executing {
 		s.Child = &state.Child{Status: state.ChildCompleted}
+		if len(s.StepResults) == 0 { // early schema 2 has only the latest report
+			s.StepResults = []state.StepResult{{
+				StepID: step.ID, Attempt: s.CurrentStep.Attempt, Summary: s.Commander.Summary,
+				ChangedFiles: s.ChangedFiles[:min(len(s.ChangedFiles), maxResultFiles)], TestSummary: []string{},
+			}}
+		}
 		return
 	}
 	if m := s.MoAStep; m != nil && m.StepID == step.ID && m.Phase != state.Promoted {

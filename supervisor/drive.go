@@ -30,10 +30,11 @@ type Input struct {
 	Stop    bool    `json:"stop,omitempty"`
 	Undone  *Undone `json:"undone,omitempty"`
 
-	Instructions        string   `json:"instructions,omitempty"`
-	Capabilities        []string `json:"capabilities,omitempty"`
-	StallMs             int64    `json:"stall_ms,omitempty"`
-	CommanderTimeoutsMs [3]int64 `json:"commander_timeouts_ms,omitzero"`
+	Instructions        string            `json:"instructions,omitempty"`
+	Capabilities        []string          `json:"capabilities,omitempty"`
+	Adapters            map[string]string `json:"adapters,omitempty"` // what each offers
+	StallMs             int64             `json:"stall_ms,omitempty"`
+	CommanderTimeoutsMs [3]int64          `json:"commander_timeouts_ms,omitzero"`
 }
 
 // A driver performs one drive.
@@ -141,7 +142,7 @@ func (d *driver) leave(ctx context.Context, events ...Event) error {
 }
 
 func (d *driver) run() roles.Run {
-	return roles.Run{State: d.state, Instructions: d.Instructions, Capabilities: d.Capabilities}
+	return roles.Run{State: d.state, Instructions: d.Instructions, Capabilities: d.Capabilities, Adapters: d.Adapters}
 }
 
 // decision names the stream of the next decision. It keeps its name until the

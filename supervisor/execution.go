@@ -45,16 +45,18 @@ func (e Executed) apply(s *state.State) {
 	submit(s, state.Evidence(e))
 }
 
-// BrowserMissing is a step that needs a browser where there is none. The
-// Commander learns that for free; asking again costs a loop, so the run ends.
+// BrowserMissing is a step that needs a browser where there is none. That is
+// free, unless the Commander knew and still appended the step: nothing but the
+// budget bounds appending.
 type BrowserMissing struct{}
 
 func (BrowserMissing) apply(s *state.State) {
-	if s.BrowserMissed {
+	if s.BrowserMissed && s.Commander.LastDecision == roles.Append && s.Current().Depth() == 0 {
 		s.Loop.Used++
 	}
 	s.BrowserMissed = true
-	submit(s, state.Evidence{Problem: CodeNoBrowser + ": there is no Chromium on this machine, so no step can have the browser"})
+	complain(s, CodeNoBrowser+": there is no Chromium on this machine, so no step can have the browser")
+	submit(s, state.Evidence{Problem: s.Problem()})
 }
 
 // Mixed is the next phase of a Mixture of Agents.

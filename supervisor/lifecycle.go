@@ -29,6 +29,9 @@ type Resumed struct {
 }
 
 func (e Resumed) apply(s *state.State) {
+	if s.Phase.Closed() && (s.Phase != state.Exhausted || e.Loops <= s.Loop.Used) {
+		return
+	}
 	s.Limits = state.Limits{
 		MaxCalls:   cmp.Or(e.Limits.MaxCalls, s.Limits.MaxCalls, defaultMaxCalls),
 		MaxTokens:  cmp.Or(e.Limits.MaxTokens, s.Limits.MaxTokens),
@@ -39,10 +42,11 @@ func (e Resumed) apply(s *state.State) {
 		s.Loop.Max, s.LoopBudgetMode = e.Loops, state.ExplicitBudget
 	}
 	question := ""
-	switch {
-	case s.Phase == state.Exhausted && s.Loop.Remaining() > 0:
+	switch s.Phase {
+	case state.Exhausted:
 		move(s, "more loops")
-	case s.Phase == state.NeedsUser:
+		s.Undone = false
+	case state.NeedsUser:
 		if s.Pause.NeedsReply() && e.Reply == "" && (!raised || !strings.HasPrefix(s.Problem(), CodeLoopsReserved)) {
 			return
 		}
@@ -50,8 +54,6 @@ func (e Resumed) apply(s *state.State) {
 			question = s.Problem()
 		}
 		e.lift(s)
-	case s.Phase.Closed():
-		return
 	}
 	if s.LastError = nil; e.Reply != "" {
 		s.PendingUserReply, s.Replies = &e.Reply, append(s.Replies, state.Reply{Question: question, Text: e.Reply})
@@ -96,6 +98,9 @@ func (e Failed) apply(s *state.State) {
 			newAttempt(s)
 		}
 		pause(s, state.Obstacle, s.Phase, why+". Resuming starts a fresh conversation")
+	case roles.CodeNoTools:
+		newAttempt(s) // a conversation keeps the tools that it began with
+		pause(s, state.Obstacle, s.Phase, why)
 	case roles.CodeSpendLimit, roles.CodeQuota, roles.CodeAuth, roles.CodeRateLimit, codeCommanderTooSlow, roles.CodeReviewIncomplete:
 		pause(s, state.Obstacle, s.Phase, why)
 	case roles.CodeMoABudget:

@@ -22,9 +22,14 @@ func (e StepReviewed) apply(s *state.State) {
 	case e.Decision == roles.Correct:
 		correct(s, e.Next[0], explain(e.Reason, failing))
 	case len(failing) > 0: // the veto
-		retry := *step
-		retry.Goal, retry.ExecutionMode = mend(failing), ""
-		correct(s, retry, explain("", failing))
+		retry, why := *step, ""
+		if retry.Goal = mend(failing); retry.Mixed() && s.MoAAllowance() == 0 {
+			retry.ExecutionMode, why = "", "No MOA step is left, so one Executor takes over."
+			if !slices.Contains(retry.Capabilities, state.Filesystem) { // a promotion needed none
+				retry.Capabilities = append(slices.Clip(retry.Capabilities), state.Filesystem)
+			}
+		}
+		correct(s, retry, explain(why, failing))
 	default:
 		step.Status, s.Evidence, s.Commander.LastDecision = state.Passed, nil, roles.Pass
 		move(s, "passed")

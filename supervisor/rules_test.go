@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -11,6 +12,9 @@ import (
 	"github.com/orbit/orbit/roles"
 	"github.com/orbit/orbit/state"
 )
+
+// The seed is fixed, so that a failure repeats. -rapid.seed=0 explores.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // A world plays every model, check, provider and user against the rules.
 type world struct {
