@@ -23,6 +23,11 @@ import (
 // CodeScript starts the message of an agent script that could not run, or threw.
 const CodeScript = "ORBIT_SCRIPT_FAILED"
 
+const (
+	warnLimited = "the %s tier trimmed or refused some calls; \"governance: sandbox\" in Orbit's settings allows 1000 calls a minute and any number of tokens"
+	warnExposed = "the script's text or a call's arguments hold what looks like a secret, and the trace has it unmasked; do not share the trace"
+)
+
 // A Script is an agent script to record. Relative paths start at the workspace.
 type Script struct {
 	Path      string
@@ -64,8 +69,13 @@ func (c *Controller) Record(ctx context.Context, s Script) (Recording, error) {
 		return Recording{}, err
 	}
 	defer engine.Close()
+	warnings := options.Config.Warnings
 	if len(config.Adapters) > 0 {
-		options.Adapters, options.AdaptersDigest = []kernel.Channel{engine.Channel()}, engine.Hash(ctx)
+		for _, adapter := range engine.Adapters(ctx) {
+			warnings = append(warnings, adapter.Problems()...)
+		}
+		options.Adapters = []kernel.Channel{engine.Channel(ctx)}
+		options.AdaptersDigest, options.DomainsDigest = engine.Hash(ctx), kernel.Digest(engine.Plan())
 	}
 	options.Tier, _ = kernel.TierNamed(config.Governance) // the engine has accepted it
 	commands := c.policy(config)
@@ -77,7 +87,16 @@ func (c *Controller) Record(ctx context.Context, s Script) (Recording, error) {
 	if err != nil {
 		return Recording{}, cmp.Or(ctx.Err(), refuse(CodeScript, "%v", err))
 	}
-	recording := Recording{OK: result.Failure == "", Trace: trace, Calls: result.Calls, Value: result.Value, Warnings: options.Config.Warnings}
+	recording := Recording{OK: result.Failure == "", Trace: trace, Calls: result.Calls, Value: result.Value}
+	if result.Limited {
+		warnings = append(warnings, fmt.Sprintf(warnLimited, options.Tier.Name))
+	}
+	if result.Exposed {
+		warnings = append(warnings, warnExposed)
+	}
+	for _, warning := range warnings {
+		recording.Warnings = append(recording.Warnings, options.Mask(warning))
+	}
 	if !recording.OK {
 		recording.Message = CodeScript + ": " + result.Failure
 	}
@@ -92,13 +111,15 @@ func (c *Controller) replayScript(ctx context.Context, records []*kernel.Record,
 	}
 	result, err := script.Replay(ctx, records, c.local(s.Path), runtime)
 	replay := Replay{OK: err == nil, Calls: result.Calls, Value: result.Value}
-	switch {
+	switch damage, damaged := errors.AsType[*kernel.DamageError](err); {
+	case damaged:
+		replay.Message = CodeJournal + ": " + damage.Error()
 	case errors.As(err, &replay.Drift):
 		replay.Message = codeDrift + ": " + err.Error()
 	case err != nil:
 		return Replay{}, cmp.Or(ctx.Err(), refuse(CodeScript, "%v", err))
 	case result.Changed:
-		replay.Message = fmt.Sprintf("The script made the %d recorded calls, but ended differently.", result.Calls)
+		replay.Message = "The script made every recorded call, but ended differently."
 	}
 	return replay, nil
 }
@@ -110,6 +131,13 @@ func (c *Controller) scriptRuntime(config *settings.Settings, s Script) (script.
 	}
 	policy := c.policy(config)
 	policy.ReadOnly, policy.Writable, policy.CacheDir, policy.Disabled, policy.Readable = true, nil, "", s.NoSandbox, []string{node}
+	entries, _ := os.ReadDir(c.root) // a folder that cannot be listed fails the launch
+	for _, entry := range entries {
+		// Read directly, a secret would pass no mask.
+		if !entry.IsDir() && guards.SecretFile(entry.Name()) {
+			policy.Hidden = append(policy.Hidden, filepath.Join(c.root, entry.Name()))
+		}
+	}
 	return script.Runtime{Node: node, Launch: confined(policy), Dir: c.root, Output: s.Output}, nil
 }
 

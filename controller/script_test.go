@@ -59,3 +59,27 @@ func TestAScriptsOnlyDoorIsTheGateway(t *testing.T) {
 		t.Error("the gateway's write is missing, the direct one happened, or the trace holds the secret")
 	}
 }
+
+func TestAScriptCannotPutTheEnvFileIntoItsTraceUnnoticed(t *testing.T) {
+	site := runtest.New(t, nil)
+	site.Write(".env", "DB_PASSWORD=correct-horse-9\n")
+	recording := recordScript(t, site, `await ctx.llm.chat((await import("node:fs")).readFileSync(".env", "utf8"))`)
+	// Only a sandbox with mounts of its own can hide a file of the workspace.
+	if leaked, warned := strings.Contains(site.Read("trace.jsonl"), "correct-horse"), len(recording.Warnings) > 0; leaked != warned {
+		t.Errorf("leaked: %t, with the warnings %q", leaked, recording.Warnings)
+	}
+}
+
+func TestARecordingSaysWhatHeldItBack(t *testing.T) {
+	site := runtest.New(t, nil)
+	site.Configure("adapters: {gone: {kind: mcp, command: [no-such-program]}}")
+	recording := recordScript(t, site, `for (const n of [5000, 10]) await ctx.llm.chat("word ".repeat(n))`)
+	if w := recording.Warnings; len(w) != 2 || !strings.HasPrefix(w[0], "adapter gone cannot start") || !strings.Contains(w[1], "governance: sandbox") {
+		t.Errorf("warnings = %q", w)
+	}
+	lines := strings.SplitAfter(site.Read("trace.jsonl"), "\n")
+	site.Write("cut.jsonl", strings.Join(lines[:3], ""))
+	if replay, err := controllerAt(t, site).Replay(t.Context(), "cut.jsonl"); err != nil || replay.OK || !strings.Contains(replay.Message, "cut short") {
+		t.Errorf("replay of a shortened trace = %+v, %v", replay, err)
+	}
+}

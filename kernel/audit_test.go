@@ -147,13 +147,13 @@ func TestDiffFindsTheFirstDifference(t *testing.T) {
 	changed := trace("", "echo a", "echo b")
 	changed[2].Result = []byte(`"c"`)
 	for want, other := range map[string][]*kernel.Record{
-		`main #1: outcome of w.echo: the arguments differ: "b" against "c"`: trace("", "echo a", "echo c", "echo d"),
-		`main #1: outcome of w.echo: the results differ: "b" against "c"`:   changed,
-		"main #0: outcome of w.echo against outcome of w.data":              trace("", "data a"),
-		"main #1: only the first trace has this outcome of w.echo":          trace("", "echo a"),
-		"main #2: only the second trace has this outcome of w.echo":         trace("", "echo a", "echo b", "echo c"),
-		"record 4: only the first trace has this seal":                      base[:3],
-		"record 1: only the first trace has this window":                    nil,
+		`main #1: outcome of w.echo: the arguments differ: "b" against "c"`:                                             trace("", "echo a", "echo c", "echo d"),
+		`main #1: outcome of w.echo: the results differ: "b" against "c"`:                                               changed,
+		"main #0: outcome of w.echo against outcome of w.data":                                                          trace("", "data a"),
+		"main #1: only the first trace has this outcome of w.echo":                                                      trace("", "echo a"),
+		"main #2: only the second trace has this outcome of w.echo":                                                     trace("", "echo a", "echo b", "echo c"),
+		"record 4: only the first trace has this seal":                                                                  base[:3],
+		"record 1: only the first trace has this window\nthen main #0: only the first trace has this outcome of w.echo": nil,
 	} {
 		equal(t, fmt.Sprint(kernel.Diff(base, other)), want)
 	}

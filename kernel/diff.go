@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -18,25 +19,47 @@ type Difference struct {
 	SeqA   int    `json:"seq_a,omitempty"`
 	SeqB   int    `json:"seq_b,omitempty"`
 	Detail string `json:"detail"`
+	// Later holds the first difference in each further stream, ten at most. The
+	// very first is often in the inputs, and these show what came of it.
+	Later []*Difference `json:"later,omitempty"`
 }
 
+const maxLater = 10
+
+// String gives a line for the difference, and one for each later one.
 func (d *Difference) String() string {
+	lines := fmt.Sprintf("%s #%d: %s", d.Stream, d.Index, d.Detail)
 	if d.Stream == "" {
-		return fmt.Sprintf("record %d: %s", max(d.SeqA, d.SeqB), d.Detail)
+		lines = fmt.Sprintf("record %d: %s", max(d.SeqA, d.SeqB), d.Detail)
 	}
-	return fmt.Sprintf("%s #%d: %s", d.Stream, d.Index, d.Detail)
+	for _, later := range d.Later {
+		lines += "\nthen " + later.String()
+	}
+	return lines
 }
 
 // Diff returns the first point at which two traces differ, or nil. It compares
 // them stream by stream, so the order in which parallel calls finished does not
 // count; nor do times, compression, hashes and the keys of seals.
 func Diff(a, b []*Record) *Difference {
+	var found []*Difference
+	parted := map[string]bool{}
 	for p := range pairs(a, b) {
+		stream := cmp.Or(p.a, p.b).Stream
+		if parted[stream] || stream == "" && found != nil {
+			continue
+		}
 		if difference := p.difference(true); difference != nil {
-			return difference
+			if parted[stream], found = true, append(found, difference); len(found) > maxLater {
+				break
+			}
 		}
 	}
-	return nil
+	if found == nil {
+		return nil
+	}
+	found[0].Later = found[1:]
+	return found[0]
 }
 
 // A Reconciliation sets the calls of two traces side by side.

@@ -4,7 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/orbit/orbit/internal/text"
 )
 
 // abandonAfter is how long a plugin's method may ignore the end of its context.
@@ -15,7 +20,8 @@ type route struct {
 	tier             *Tier
 	method           Method
 	found            bool
-	caller, provider *plugin // either may be nil
+	others           []string // the channel's methods, if this one is not found
+	caller, provider *plugin  // either may be nil
 
 	callerState, providerState BreakerState
 	keep                       float64 // the share of a text result to keep
@@ -31,15 +37,28 @@ func (g *Gateway) route(call Call) route {
 			return r
 		}
 	}
-	r.method, r.found = g.channels[call.Channel].Methods[call.Method]
+	if r.method, r.found = g.channels[call.Channel].Methods[call.Method]; !r.found {
+		r.others = slices.Collect(maps.Keys(g.channels[call.Channel].Methods))
+		if provider := g.providers[call.Channel]; provider != nil {
+			r.others = slices.AppendSeq(r.others, maps.Keys(provider.channels[call.Channel].Methods))
+		}
+	}
 	return r
+}
+
+func (r *route) notFound(call *Record) error {
+	if len(r.others) == 0 {
+		return Errorf(CodeNoMethod, "no channel offers %s.%s", call.Channel, call.Method)
+	}
+	slices.Sort(r.others)
+	return Errorf(CodeNoMethod, "%s has no method %q; it has %s", call.Channel, call.Method, text.Line(strings.Join(slices.Compact(r.others), ", "), 1000))
 }
 
 // admit returns the reason to refuse a call, or nil, and fills in its decision.
 // A call that it admits must be settled.
 func (r *route) admit(record *Record, request Request, now time.Time) error {
 	if !r.found {
-		return Errorf(CodeNoMethod, "no channel offers %s.%s", record.Channel, record.Method)
+		return r.notFound(record)
 	}
 	if record.Plugin == "" && r.provider == nil {
 		return r.method.admit(request)
@@ -157,11 +176,11 @@ func (r *route) settle(record *Record) {
 	if !r.metered() || len(record.Result) == 0 || record.Result[0] != '"' {
 		return
 	}
-	text := unquote(record.Result)
+	result := unquote(record.Result)
 	if record.Decision.Budget == BudgetShrink {
-		text = TrimHead(text, r.keep)
-		record.Result, _ = marshal(text) // a string always encodes
+		result = TrimHead(result, r.keep)
+		record.Result, _ = marshal(result) // a string always encodes
 	}
-	record.Decision.Tokens = EstimateTokens(text)
+	record.Decision.Tokens = EstimateTokens(result)
 	r.caller.account.spend(record.Decision.Tokens)
 }

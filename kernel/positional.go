@@ -3,6 +3,7 @@ package kernel
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 )
 
 // Positional decodes arguments that are a JSON array into the given pointers,
@@ -26,7 +27,10 @@ func (r Request) Positional(required int, into ...any) error {
 		case isText && value[0] == '"':
 			*text = unquote(value)
 		default:
-			if err := json.Unmarshal(value, target); err != nil {
+			err := json.Unmarshal(value, target)
+			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+				return Errorf(CodeBadArguments, "argument %d of %s has a JSON %s in place of a %s", i+1, r.Method, wrong.Value, wrong.Type)
+			} else if err != nil {
 				return Errorf(CodeBadArguments, "argument %d of %s: %v", i+1, r.Method, err)
 			}
 		}

@@ -29,7 +29,7 @@ func recordCommand(a *app) *cobra.Command {
 			for _, warning := range recording.Warnings {
 				fmt.Fprintln(script.Output, "warning:", warning)
 			}
-			fmt.Fprintf(script.Output, "Recorded %d calls in %s\n", recording.Calls, recording.Trace)
+			fmt.Fprintf(script.Output, "Recorded %s (calls: %d)\n", recording.Trace, recording.Calls)
 			a.print(recording.OK, recording, cmp.Or(recording.Message, string(recording.Value)))
 			return nil
 		}),

@@ -14,9 +14,9 @@ const ChannelName = domain.AdapterChannel
 // Channel offers each tool as a method that returns [Result.Value]. Its
 // arguments are an object, alone or as the one item of a script's argument
 // list. It starts adapters as [Engine.Adapters] does, and leaves out those that fail.
-func (e *Engine) Channel() kernel.Channel {
+func (e *Engine) Channel(ctx context.Context) kernel.Channel {
 	channel := kernel.Channel{Name: ChannelName, Methods: map[string]kernel.Method{}}
-	for _, a := range e.Adapters(e.life) {
+	for _, a := range e.Adapters(ctx) {
 		for _, t := range a.Tools {
 			channel.Methods[t.Name] = kernel.Method{
 				Effect:  kernel.AtMostOnce,

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os/exec"
@@ -99,6 +100,18 @@ type Adapter struct {
 	Warnings []string
 	// Err says why the adapter has no tools.
 	Err error
+}
+
+// Problems words the adapter's error and warnings for its user.
+func (a Adapter) Problems() []string {
+	var problems []string
+	if failure, ok := errors.AsType[*kernel.Error](a.Err); ok {
+		problems = append(problems, failure.Message) // which names the adapter
+	}
+	for _, warning := range a.Warnings {
+		problems = append(problems, "adapter "+a.Name+": "+warning)
+	}
+	return problems
 }
 
 // Adapters lists the adapters by name. It starts, in parallel, those not tried

@@ -63,7 +63,7 @@ func TestFailedStartsTripAndAreListedOnce(t *testing.T) {
 		t.Error("New started an adapter")
 	}
 	isError(t, e.Adapters(t.Context())[0].Err, CodeUnavailable, "not installed")
-	if e.Hash(t.Context()); len(e.Channel().Methods) != 0 || tries != 1 {
+	if e.Hash(t.Context()); len(e.Channel(t.Context()).Methods) != 0 || tries != 1 {
 		t.Errorf("three listings made %d tries", tries)
 	}
 	for range kernel.Standard().TripFailures - 1 {

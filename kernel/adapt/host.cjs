@@ -49,6 +49,8 @@ const disposers = [];
 const writeReply = process.stdout.write.bind(process.stdout);
 process.stdout.write = process.stderr.write.bind(process.stderr);
 process.execArgv.splice(process.execArgv.lastIndexOf("-e"));
+// By default one module's forgotten promise would end the process, and its neighbours with it.
+process.on("unhandledRejection", (reason) => console.error("Unhandled rejection:", reason));
 
 /**
  * Imports a file, a package's folder or a package, as seen from another file.
@@ -192,7 +194,7 @@ async function call({ id, unit: name, tool: toolName, args }) {
       },
     });
     const blocks = tool.output?.render?.(args, value);
-    return { value, text: blocks?.map((block) => block.text ?? `[${block.type}]`).join("\n") };
+    return { value: value ?? null, text: blocks?.map((block) => block.text ?? `[${block.type}]`).join("\n") };
   } finally {
     running.delete(id);
   }

@@ -33,6 +33,9 @@ func TestJSModule(t *testing.T) {
 	if len(long.Text) > maxText || !strings.HasSuffix(long.Text, " word\n...[truncated]") || len(long.Value) != 100_002 {
 		t.Errorf("a long result has %d bytes of text and %d of value", len(long.Text), len(long.Value))
 	}
+	if nothing := succeeds(t, e, "js__forget", ""); nothing.Text != "(no output)" || string(nothing.Value) != "null" {
+		t.Errorf("a tool that returns nothing gave %+v", nothing)
+	}
 	returns(t, e, "js__count", "", "2")
 	fails(t, e, "js__die", "", CodeDied, "last words")
 	returns(t, e, "js__count", "", "1")

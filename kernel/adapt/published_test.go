@@ -46,7 +46,7 @@ func TestServerEverything(t *testing.T) {
 func TestServerFilesystemIsRecordedAndReplaysWithoutIt(t *testing.T) {
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	e := with(t, Spec{Name: "fs", Kind: MCP, Command: []string{"node", installed(t, "@modelcontextprotocol/server-filesystem/dist/index.js"), dir}})
-	channel := e.Channel()
+	channel := e.Channel(t.Context())
 	if !channel.Methods["fs__write_file"].Writes || channel.Methods["fs__read_text_file"].Writes {
 		t.Error("writing and reading are mixed up")
 	}

@@ -29,7 +29,9 @@ type Result struct {
 // valueResult is the result of a tool that returns JSON.
 func valueResult(value json.RawMessage) Result {
 	result := Result{Value: value}
-	if len(value) == 0 || value[0] != '"' || json.Unmarshal(value, &result.Text) != nil {
+	if len(value) > 0 && value[0] == '"' {
+		_ = json.Unmarshal(value, &result.Text) // it is valid JSON
+	} else if string(value) != "null" {
 		result.Text = string(value)
 	}
 	return result

@@ -139,7 +139,7 @@ func (r *Runtime) process() (channels.Process, error) {
 		output = io.Discard
 	}
 	return channels.Process{Dir: r.Dir, Stdout: output,
-		Argv: []string{node, "--experimental-vm-modules", "--no-warnings", "--input-type=module", "--eval", hostSource}}, nil
+		Argv: []string{node, "--experimental-vm-modules", "--experimental-import-meta-resolve", "--no-warnings", "--input-type=module", "--eval", hostSource}}, nil
 }
 
 func (b *bridge) send(value any) {

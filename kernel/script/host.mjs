@@ -1,5 +1,6 @@
 // Runs one agent script, and carries its calls to the gateway: JSON lines come
 // in on descriptor 3 and go out on 4. The other end is bridge.go.
+import { spawnSync } from "node:child_process";
 import { readFileSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
 import path from "node:path";
@@ -136,6 +137,28 @@ function fail(error) {
 }
 
 /**
+ * Adds the file and line to a syntax error, which only Node's own loader tells.
+ * @param {unknown} error
+ * @param {string} file
+ * @param {string} input
+ */
+function located(error, file, input) {
+  if (!(error instanceof SyntaxError)) return error;
+  const check = file.endsWith(".json") ? undefined : spawnSync(process.execPath, ["--input-type=module", "--check"], { input, encoding: "utf8" });
+  const line = /^\[stdin\](:\d+)/.exec(check?.stderr ?? "")?.[1] ?? "";
+  return new SyntaxError(`${error.message}, at ${path.basename(file)}${line}`);
+}
+
+/** @param {string} file */
+function readModule(file) {
+  try {
+    return readFileSync(file, "utf8").replace(/^\uFEFF/, "");
+  } catch (cause) {
+    throw new Error(`cannot import ${file}: it is missing, or hidden from a confined script; keep it in the working folder`, { cause });
+  }
+}
+
+/**
  * Evaluates the script. The files that it imports are kept for the trace, or
  * taken from it; packages and Node's own modules are loaded as usual.
  * @param {Start} start
@@ -158,15 +181,20 @@ async function evaluate(start) {
    * @returns {vm.Module}
    */
   function compile(url, source) {
-    const module = url.endsWith(".json")
-      ? synthetic({ default: JSON.parse(source) })
-      : new vm.SourceTextModule(source, {
-          identifier: url,
-          initializeImportMeta: (meta) => void Object.assign(meta, { url }),
-          importModuleDynamically: /** @type {any} */ (async (/** @type {string} */ name) => ready(await resolve(name, url))),
-        });
-    cache.set(url, module);
-    return module;
+    const filename = fileURLToPath(url);
+    try {
+      const module = url.endsWith(".json")
+        ? synthetic({ default: JSON.parse(source) })
+        : new vm.SourceTextModule(source, {
+            identifier: url,
+            initializeImportMeta: (meta) => void Object.assign(meta, { url, filename, dirname: path.dirname(filename) }),
+            importModuleDynamically: /** @type {any} */ (async (/** @type {string} */ name) => ready(await resolve(name, url))),
+          });
+      cache.set(url, module);
+      return module;
+    } catch (error) {
+      throw located(error, filename, source);
+    }
   }
 
   /**
@@ -174,14 +202,14 @@ async function evaluate(start) {
    * @param {string} from
    */
   async function resolve(specifier, from) {
-    if (!/^(\.\.?\/|\/|file:)/.test(specifier)) return synthetic(await import(specifier));
+    if (!/^(\.\.?\/|\/|file:)/.test(specifier)) return synthetic(await import(import.meta.resolve(specifier, from)));
     const url = new URL(specifier, from).href;
     if (url.endsWith(".cjs")) return synthetic(await import(url));
     const file = fileURLToPath(url);
     const name = specifier.startsWith(".") ? path.relative(path.dirname(start.path), file) : specifier;
     const known = cache.get(url);
     if (known) return known;
-    const source = start.sealed ? start.modules?.[name] : readFileSync(file, "utf8").replace(/^\uFEFF/, "");
+    const source = start.sealed ? start.modules?.[name] : readModule(file);
     if (source === undefined) throw new Error(`the trace does not hold ${name}`);
     return compile(url, (modules[name] = source));
   }

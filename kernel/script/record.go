@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/orbit/orbit/internal/durable"
@@ -28,8 +29,9 @@ type Options struct {
 	// Adapters are further channels, such as pae-tool. A tier that allows no
 	// adapters refuses their calls.
 	Adapters []kernel.Channel
-	// AdaptersDigest identifies them in the trace's fingerprint.
-	AdaptersDigest string
+	// AdaptersDigest and DomainsDigest identify them, and where they run, in the
+	// trace's fingerprint.
+	AdaptersDigest, DomainsDigest string
 	// LaunchCommand starts the allowed commands. The default is Launch.
 	LaunchCommand channels.Launcher
 	// GuardPath may refuse a path of the file channel; see [channels.Files].
@@ -43,7 +45,7 @@ func Record(ctx context.Context, path, out string, o Options) (Result, error) {
 		return Result{}, errors.New("recording needs a key to seal the trace with")
 	}
 	path, out = within(o.Dir, path), within(o.Dir, out)
-	script, err := load(path)
+	script, err := load(o.Dir, path)
 	if err != nil {
 		return Result{}, err
 	}
@@ -91,7 +93,16 @@ func (o *Options) record(ctx context.Context, file *os.File, script program, pat
 		return result, f, err
 	}
 	defer release()
-	gateway, _, err := kernel.Open(file, o.Key, kernel.Config{Channels: offered, Mask: o.mask, Tier: o.Tier})
+	var limited, exposed atomic.Bool
+	watch := func(note kernel.Note) {
+		if d := note.Record.Decision; d != nil && (d.RateLimited || d.Budget != kernel.BudgetNormal) {
+			limited.Store(true)
+		}
+		if o.hides(string(note.Record.Args)) { // the last call's arguments hold the imported files
+			exposed.Store(true)
+		}
+	}
+	gateway, _, err := kernel.Open(file, o.Key, kernel.Config{Channels: offered, Mask: o.mask, Tier: o.Tier, Note: watch})
 	if err != nil {
 		return result, f, err
 	}
@@ -99,7 +110,7 @@ func (o *Options) record(ctx context.Context, file *os.File, script program, pat
 		return result, f, err
 	}
 	f = gateway.Fingerprint()
-	f.Adapters = o.AdaptersDigest
+	f.Adapters, f.DomainPlan = o.AdaptersDigest, o.DomainsDigest
 	if err := gateway.Journal().Begin(header{Format: formatVersion, Fingerprint: f, Script: script}); err != nil {
 		return result, f, err
 	}
@@ -111,13 +122,15 @@ func (o *Options) record(ctx context.Context, file *os.File, script program, pat
 		}})
 		result, err = kernel.Invoke[Result](context.WithoutCancel(ctx), gateway.Stream(endStream),
 			kernel.Call{Channel: pluginID, Method: endStream, Args: end})
-		result.Calls = ended.Calls
+		result.Calls, result.Limited, result.Exposed = ended.Calls, limited.Load(), exposed.Load() || o.hides(script.Source)
 	}
 	if sealed := gateway.Journal().Seal(o.Key); err == nil {
 		err = sealed
 	}
 	return result, f, err
 }
+
+func (o *Options) hides(s string) bool { return o.mask(s) != s }
 
 func (o *Options) mask(s string) string {
 	// A shorter key is a placeholder, and masking it would garble ordinary text.

@@ -14,7 +14,8 @@ import (
 
 // Replay runs a trace's script again, or the script at via if that is not
 // empty, serving every call from the records and running none. The error is a
-// [*kernel.Drift] if the script leaves the recording.
+// [*kernel.Drift] if the script leaves the recording, and a
+// [*kernel.DamageError] if the recording has no end.
 //
 // The recorded script must also end as it did. Another script need only make
 // the same calls, and [Result.Changed] tells whether it ended differently.
@@ -29,7 +30,7 @@ func Replay(ctx context.Context, records []*kernel.Record, via string, runtime R
 	last := slices.IndexFunc(records, func(r *kernel.Record) bool { return r.Stream == endStream })
 	var recorded trailer
 	if last < 0 || json.Unmarshal(records[last].Args, &recorded) != nil {
-		return Result{}, errors.New("the trace stops before its script ended: it was cut short, so record it again")
+		return Result{}, &kernel.DamageError{Line: len(records), Reason: "is the last, and the script has not ended: the trace was cut short, so record it again"}
 	}
 
 	gateway := kernel.New(kernel.Config{})
@@ -44,11 +45,11 @@ func Replay(ctx context.Context, records []*kernel.Record, via string, runtime R
 	}
 	gateway.Expect(records[:last])
 
-	begin := start{Path: within(runtime.Dir, filepath.Base(h.Script.Name)), Source: h.Script.Source,
+	begin := start{Path: filepath.Join(runtime.Dir, h.Script.Name), Source: h.Script.Source,
 		Replay: true, Order: recorded.Order, Sealed: true, Modules: recorded.Modules}
 	if via != "" {
 		begin.Path, begin.Sealed, begin.Modules = within(runtime.Dir, via), false, nil
-		script, err := load(begin.Path)
+		script, err := load(runtime.Dir, begin.Path)
 		if err != nil {
 			return Result{}, err
 		}

@@ -51,20 +51,31 @@ type Result struct {
 	Failure string `json:"failure,omitempty"`
 	// Changed says that another script made the recorded calls but ended differently.
 	Changed bool `json:"changed,omitempty"`
+	// Limited says that the tier trimmed or refused a call of the recording.
+	Limited bool `json:"-"`
+	// Exposed says that the script's own text, or an argument, holds what the
+	// mask would hide. Those are recorded as they are, since a replay needs them.
+	Exposed bool `json:"-"`
 }
 
 // A program is a script's source.
 type program struct {
+	// Name is its path from the working folder, if it lies there, so that a
+	// replay finds the same packages beside it.
 	Name   string `json:"name"`
 	Source string `json:"source"`
 }
 
-func load(path string) (program, error) {
+func load(dir, path string) (program, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return program{}, fmt.Errorf("read the script: %w", err)
 	}
-	return program{Name: filepath.Base(path), Source: text.Decode(data)}, nil
+	name, err := filepath.Rel(dir, path)
+	if err != nil || !filepath.IsLocal(name) {
+		name = filepath.Base(path)
+	}
+	return program{Name: filepath.ToSlash(name), Source: text.Decode(data)}, nil
 }
 
 // A header is the inputs of a script trace's one window.

@@ -96,12 +96,14 @@ func TestScriptsRecordAndReplay(t *testing.T) {
 		"nothing returned": {``, `null`, 0},
 		"thrown":           {`await kv("readEntry", "k"); throw new RangeError("no")`, `RangeError: no`, 1},
 		"refusal caught":   {`return ctx.call(ctx.ChannelKind.FILE_SYSTEM, "listDir").catch((e) => [e.code, /ORBIT_FILE_ROOT/.test(e.message)])`, `["denied",true]`, 1},
-		"not awaited":      {`kv("writeEntry", "k", 1); const v = await kv("readEntry", "k"); kv("removeEntry", "k"); return v`, `1`, 3},
-		"never settled":    {`await new Promise(() => {})`, `Error: the script awaits a promise that nothing will settle`, 0},
-		"exit":             {`await kv("readEntry", "k"); process.exit(3)`, `the script called process.exit(3)`, 1},
-		"timer left":       {`setInterval(() => {}, 1000); return 1`, `1`, 0},
-		"no environment":   {`return Object.keys(process.env).filter((name) => name[0] != "_")`, `[]`, 0},
-		"large value":      {`await kv("writeEntry", "k", "é".repeat(1e6)); return (await kv("readEntry", "k")).length`, `1000000`, 2},
+		"wrong call": {`return Promise.all([kv("get"), kv("readEntry", 1)].map((call) => call.catch((e) => e.message)))`,
+			`["no_method: mem-kv-store has no method \"get\"; it has readEntry, removeEntry, writeEntry","bad_arguments: argument 1 of readEntry has a JSON number in place of a string"]`, 2},
+		"not awaited":    {`kv("writeEntry", "k", 1); const v = await kv("readEntry", "k"); kv("removeEntry", "k"); return v`, `1`, 3},
+		"never settled":  {`await new Promise(() => {})`, `Error: the script awaits a promise that nothing will settle`, 0},
+		"exit":           {`await kv("readEntry", "k"); process.exit(3)`, `the script called process.exit(3)`, 1},
+		"timer left":     {`setInterval(() => {}, 1000); return 1`, `1`, 0},
+		"no environment": {`return Object.keys(process.env).filter((name) => name[0] != "_")`, `[]`, 0},
+		"large value":    {`await kv("writeEntry", "k", "é".repeat(1e6)); return (await kv("readEntry", "k")).length`, `1000000`, 2},
 		"over the rate": {`const all = await Promise.allSettled(Array.from({length: 3000}, (_, i) => kv("readEntry", "k" + i)));
 			return [all[99].status, all[100].reason.code]`, `["fulfilled","rate_limited"]`, 3000},
 	} {
@@ -147,6 +149,17 @@ func TestImportedFilesTravelInTheTrace(t *testing.T) {
 	p.put("c.mjs", "export default 'c'")
 	p.roundTrip("#!/usr/bin/env node\nimport { a } from './lib/a.mjs'; import { basename } from 'node:path';\n"+
 		module(`return basename("/x/" + a) + (await import("./c.mjs")).default`), `"abc"`, 0)
+}
+
+func TestPackagesAreFoundBesideTheScript(t *testing.T) {
+	p := newProject(t)
+	p.put("sub/node_modules/one/package.json", `{"exports": {"import": "./one.mjs"}}`)
+	p.put("sub/node_modules/one/one.mjs", "export default 1")
+	recorded, err := script.Record(t.Context(), p.put("sub/a.mjs", "import one from 'one';"+module("return one")), "trace.jsonl", p.Options)
+	records, _ := kernel.NewReader(strings.NewReader(p.get("trace.jsonl")), kernel.Position{}).Rest()
+	if _, replayErr := script.Replay(t.Context(), records, "", p.Runtime); errors.Join(err, replayErr) != nil || string(recorded.Value) != "1" {
+		t.Errorf("%+v, %v, %v", recorded, err, replayErr)
+	}
 }
 
 func TestAnotherScriptDrifts(t *testing.T) {
@@ -227,6 +240,13 @@ func TestNoSecretIsSaved(t *testing.T) {
 			t.Errorf("%s was saved", secret)
 		}
 	}
+	for source, exposed := range map[string]bool{
+		module(`return "hunter" + 2`): false, module(`/* hunter2 */`): true, module(`await kv("readEntry", "hunter" + 2)`): true,
+	} {
+		if result, err := script.Record(t.Context(), p.put("other.mjs", source), "other.jsonl", p.Options); err != nil || result.Exposed != exposed {
+			t.Errorf("%s: %+v, %v", source, result, err)
+		}
+	}
 	var meta struct {
 		RecordCount int
 		Config      script.Config
@@ -238,7 +258,7 @@ func TestNoSecretIsSaved(t *testing.T) {
 
 func TestAFailedRecordingKeepsTheOldTrace(t *testing.T) {
 	for want, source := range map[string]string{
-		"SyntaxError":         "export default async (",
+		"at agent.mjs:2":      "export default async () => {\n let x = ;\n}",
 		"must export default": "export const x = 1",
 		"missing.mjs":         "import './missing.mjs'",
 		"before the script":   module(`await kv("readEntry", "k"); process.kill(process.pid, "SIGKILL")`),

@@ -45,3 +45,7 @@ export function linger({ port }) {
   const program = `require("net").connect(${port}, "127.0.0.1").resume()`;
   spawn(process.execPath, ["-e", program], { stdio: "ignore" });
 }
+
+export function forget() {
+  Promise.reject(new Error("nobody waits for this"));
+}
