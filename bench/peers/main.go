@@ -76,13 +76,13 @@ type contest struct {
 	t      treetest.TB
 	agents []*rig.Agent // by side
 	runs   int
-	store  string // what Orbit keeps about workspaces
+	home   string // Orbit's
 }
 
 func newContest(t treetest.TB, scratch string, runs int) *contest {
 	home := filepath.Join(scratch, "orbit-home")
 	orbit := rig.Orbit(t, scratch, home, os.Getenv("PATH"), "filesystem", "shell")
-	return &contest{t: t, agents: []*rig.Agent{orbit}, runs: runs, store: filepath.Join(home, ".local/state/orbit/workspaces")}
+	return &contest{t: t, agents: []*rig.Agent{orbit}, runs: runs, home: home}
 }
 
 func (c *contest) time(w work) [][]rig.Sample { return repeat(c, w, c.runs, (*rig.Agent).Run) }
@@ -101,8 +101,7 @@ func repeat[T any](c *contest, w work, runs int, run func(*rig.Agent, string, []
 				err = errors.Join(err, w.settle())
 			}
 			if side == orbitSide {
-				_, missing := os.Stat(c.store)
-				err = errors.Join(err, missing, sandbox.RemoveScratch(c.store), os.RemoveAll(filepath.Join(w.dir, ".cx")))
+				err = errors.Join(err, rig.RemoveStore(c.home), os.RemoveAll(filepath.Join(w.dir, ".cx")))
 			}
 			if treetest.Must(c.t, err); round > 0 {
 				results[side] = append(results[side], result)

@@ -5,10 +5,13 @@ package rig
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/orbit/orbit/internal/checkpoint/treetest"
+	"github.com/orbit/orbit/internal/sandbox"
 	"github.com/orbit/orbit/kernel/llm/llmtest"
 )
 
@@ -32,6 +35,13 @@ func Orbit(t treetest.TB, scratch, home, path string, capabilities ...string) *A
 	})
 	treetest.Put(t, home, ".config/orbit/settings.yaml", fmt.Sprintf(settings, model.URL))
 	return &Agent{Program: filepath.Join(scratch, "orbit"), RunArgs: []string{"run", Goal}, Env: []string{"HOME=" + home, "PATH=" + path}, Model: model}
+}
+
+// RemoveStore removes what the Orbit of that home keeps about workspaces, and fails if there is nothing.
+func RemoveStore(home string) error {
+	store := filepath.Join(home, ".local/state/orbit/workspaces")
+	_, missing := os.Stat(store)
+	return errors.Join(missing, sandbox.RemoveScratch(store))
 }
 
 // chat speaks chat completions. It holds the Commander's answers, by the tool on offer.
