@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"io"
 	"os"
 	"path"
 	"runtime"
@@ -16,6 +17,8 @@ const (
 	batchBytes = 64 << 10
 	// Fewer files are searched in less time than it takes to start ripgrep.
 	fewestForRipgrep = 64
+	// A worker takes neighbours, which mostly share a folder.
+	filesAtOnce = 32
 )
 
 // A Query says what to search for.
@@ -25,7 +28,8 @@ type Query struct {
 	Include func(rel string) bool
 	// Limit is the most matches to return.
 	Limit int
-	// Ripgrep is the program's path, or "". It changes only the speed.
+	// Ripgrep is the program's path, or "". It speeds up patterns that hold no
+	// rare text, and changes no result.
 	Ripgrep string
 }
 
@@ -40,7 +44,11 @@ type Match struct {
 // be read are passed over, unless the tree is that one file.
 func (t Tree) Grep(ctx context.Context, query Query) ([]Match, error) {
 	if info, err := t.Root.Stat(t.Start); err == nil && !info.IsDir() {
-		return newScanner(query.Pattern).scanFile(ctx, t.Root, t.Start, t.Start, query.Limit)
+		file, err := OpenRegular(t.Root, t.Start)
+		if err != nil {
+			return nil, err
+		}
+		return newScanner(query.Pattern).scanFile(ctx, file, t.Start, query.Limit)
 	}
 	var walker sync.WaitGroup
 	defer walker.Wait()
@@ -54,7 +62,7 @@ func (t Tree) Grep(ctx context.Context, query Query) ([]Match, error) {
 
 	var matches []Match
 	for batch := range batches {
-		if query.Ripgrep != "" && len(batch) >= fewestForRipgrep {
+		if query.Ripgrep != "" && !query.Pattern.rare && len(batch) >= fewestForRipgrep {
 			if shortlist, err := t.shortlist(ctx, query, batch); err == nil {
 				batch = shortlist
 			} else {
@@ -91,23 +99,23 @@ func (t Tree) batch(ctx context.Context, include func(string) bool, batches chan
 }
 
 // scanAll searches files in parallel. They are handed out in order, and each
-// one begun is finished, so the first limit matches are always the same.
+// share begun is finished, so the first limit matches are always the same.
 func (t Tree) scanAll(ctx context.Context, pattern *Pattern, names []string, limit int) []Match {
 	results := make([][]Match, len(names))
 	var next, found atomic.Int64
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(names), 8) {
+	for range min(runtime.GOMAXPROCS(0), len(names)/filesAtOnce+1, 8) {
 		workers.Go(func() {
-			scanner, folder := newScanner(pattern), openFolder{}
-			defer folder.close()
-			for found.Load() < int64(limit) && ctx.Err() == nil {
-				i := int(next.Add(1)) - 1
-				if i >= len(names) {
-					return
-				}
-				if folder.enter(t.Root, path.Dir(names[i])) {
-					results[i], _ = scanner.scanFile(ctx, folder.root, path.Base(names[i]), names[i], limit)
-					found.Add(int64(len(results[i])))
+			scanner, files := newScanner(pattern), opener{root: t.Root}
+			defer files.close()
+			for found.Load() < int64(limit) && next.Load() < int64(len(names)) && ctx.Err() == nil {
+				end := int(next.Add(filesAtOnce))
+				for i, left := end-filesAtOnce, limit; i < min(end, len(names)) && left > 0; i++ {
+					if file, err := files.open(names[i]); err == nil {
+						results[i], _ = scanner.scanFile(ctx, file, names[i], left)
+						found.Add(int64(len(results[i])))
+						left -= len(results[i])
+					}
 				}
 			}
 		})
@@ -116,12 +124,8 @@ func (t Tree) scanAll(ctx context.Context, pattern *Pattern, names []string, lim
 	return slices.Concat(results...)
 }
 
-// scanFile searches the file name under root, and reports it as rel.
-func (s *scanner) scanFile(ctx context.Context, root *os.Root, name, rel string, limit int) ([]Match, error) {
-	file, err := OpenRegular(root, name)
-	if err != nil {
-		return nil, err
-	}
+// scanFile searches a file, reports it as rel, and closes it.
+func (s *scanner) scanFile(ctx context.Context, file io.ReadCloser, rel string, limit int) ([]Match, error) {
 	defer file.Close()
 	matches, err := s.scan(ctx, file, limit)
 	for i := range matches {
@@ -130,23 +134,26 @@ func (s *scanner) scanFile(ctx context.Context, root *os.Root, name, rel string,
 	return matches, err
 }
 
-// openFolder saves opening each folder of a path again for every file in it.
-type openFolder struct {
-	name string
+// An opener saves opening each folder of a path again for every file in it.
+type opener struct {
 	root *os.Root
+	dir  string
+	last *folder
 }
 
-func (f *openFolder) enter(top *os.Root, name string) bool {
-	if name != f.name {
-		f.close()
-		f.name = name
-		f.root, _ = top.OpenRoot(name)
+func (o *opener) open(rel string) (_ io.ReadCloser, err error) {
+	if dir := path.Dir(rel); dir != o.dir || o.last == nil {
+		o.close()
+		if o.last, err = openFolder(o.root, dir); err != nil {
+			return nil, err
+		}
+		o.dir = dir
 	}
-	return f.root != nil
+	return o.last.open(path.Base(rel))
 }
 
-func (f *openFolder) close() {
-	if f.root != nil {
-		f.root.Close()
+func (o *opener) close() {
+	if o.last != nil {
+		o.last.close()
 	}
 }

@@ -15,6 +15,8 @@ import (
 const (
 	maxPattern = 10_000
 	maxNeedles = 32
+	// A shorter needle is taken to be in many lines.
+	shortestRare = 5
 )
 
 // A Pattern is a regular expression that is matched line by line.
@@ -25,6 +27,7 @@ type Pattern struct {
 	// look for than the expression. With none, every line is tried.
 	needles [][]byte
 	folded  bool // the needles are to be found in text with A to Z lowered
+	rare    bool // the needles should rule out most lines
 }
 
 // Compile parses RE2 syntax. Its errors are written for a model.
@@ -44,6 +47,7 @@ func Compile(expression string) (*Pattern, error) {
 	if len(needles) > 0 && !slices.ContainsFunc(needles, func(needle string) bool { return !strings.Contains(needle, "\n") }) {
 		return nil, errors.New("a pattern matches within one line; search for one of the lines, then read the file")
 	}
+	p.rare = shortest(needles) >= shortestRare
 	for _, needle := range needles {
 		p.needles = append(p.needles, []byte(needle))
 		if p.folded {

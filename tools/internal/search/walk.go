@@ -51,7 +51,9 @@ func (t Tree) Files(ctx context.Context) iter.Seq[File] {
 			yield(File{t.Start, info.Mode().IsRegular()})
 			return
 		}
-		t.walk(ctx, t.Start, t.inheritedRules(), yield)
+		if start, err := openFolder(t.Root, t.Start); err == nil {
+			t.walk(ctx, start, t.Start, t.inheritedRules(), yield)
+		}
 	}
 }
 
@@ -85,8 +87,11 @@ func (t Tree) addRules(rules *ignore.Rules, dir, name string) *ignore.Rules {
 	return rules.With(folderPrefix(dir), ignore.File{Text: string(content)})
 }
 
-func (t Tree) walk(ctx context.Context, dir string, inForce *ignore.Rules, yield func(File) bool) bool {
-	entries, _ := fs.ReadDir(t.Root.FS(), dir)
+// walk closes the folder, whose path is dir.
+func (t Tree) walk(ctx context.Context, here *folder, dir string, inForce *ignore.Rules, yield func(File) bool) bool {
+	defer here.close()
+	entries, _ := here.entries()
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, file := range ignoreFiles {
 		if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == file }) {
 			inForce = t.addRules(inForce, dir, file)
@@ -100,7 +105,7 @@ func (t Tree) walk(ctx context.Context, dir string, inForce *ignore.Rules, yield
 			return false
 		case t.Skip(rel) || inForce.Excludes(rel, entry.IsDir()):
 		case entry.IsDir():
-			if !t.walk(ctx, rel, inForce, yield) {
+			if inner, err := here.enter(entry.Name()); err == nil && !t.walk(ctx, inner, rel, inForce, yield) {
 				return false
 			}
 		case !yield(File{rel, entry.Type().IsRegular()}):
