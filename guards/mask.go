@@ -82,7 +82,7 @@ func slot(trigram uint32) (word uint32, bit uint64) {
 
 func newIndex(known map[string]bool) *index {
 	ix := &index{rules: map[uint32][]rule{}}
-	rules := shapes()
+	rules := append(shapes(), cutRules(known)...)
 	for value := range known {
 		rules = append(rules, rule{prefix: value})
 	}

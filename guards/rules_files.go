@@ -52,7 +52,11 @@ func (s *shell) files(c call) *Denial {
 		}
 	}
 	for _, name := range written {
-		if denial := s.write(name); denial != nil {
+		denial := s.write(name)
+		if denial == nil && c.name == "tee" && !c.has("-a", "--append") {
+			denial = s.overwrite(name, c.stdin)
+		}
+		if denial != nil {
 			return denial
 		}
 	}
@@ -129,6 +133,19 @@ func (s *shell) write(name string) *Denial {
 		}
 	}
 	return nil
+}
+
+// overwrite refuses to replace a file with text that holds a mask, which would
+// lose the secret that the mask stood for.
+func (s *shell) overwrite(name, content string) *Denial {
+	if !strings.Contains(content, Mask) {
+		return nil
+	}
+	name = s.resolve(name)
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || !s.inWorkspace(name) {
+		return nil
+	}
+	return &Denial{CodeSecret, Mask + " stands for a secret that is hidden from you, and overwriting the file would lose it. Use the edit tool on the text around it."}
 }
 
 // hiddenMatch matches a dot file as the shell does: only a leading dot finds it.

@@ -80,6 +80,9 @@ func releasing(program string) []string {
 
 func (s *shell) production(c call) *Denial {
 	rehearsal := c.has("--dry-run", "--dryrun") && !slices.Contains(c.args, "--dry-run=none") || c.name == "make" && c.has("-n")
+	if i := slices.Index(c.args, "-C"); c.name == "make" && i >= 0 && i+1 < len(c.args) {
+		c.args = slices.Concat(c.args[:i], c.args[i+2:]) // in `make -C deploy test`, deploy is a folder
+	}
 	switch {
 	case rehearsal:
 	case slices.ContainsFunc(releasing(c.name), c.does), s.targetsProduction(c), opensPort(c),

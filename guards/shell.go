@@ -73,7 +73,11 @@ func (s *shell) script(source, stdin string) string {
 	case errors.Is(err, errTooDeep):
 		s.deny(unreadable(err.Error()))
 	case !strings.ContainsAny(source, standIns) || s.depth == 0:
-		s.deny(unreadable("is not valid bash (" + err.Error() + ")"))
+		why := "is not valid bash (" + err.Error() + ")"
+		if strings.Contains(why, "arithmetic") { // bash itself guesses what was meant
+			why += `, or is ambiguous: quote keys, as in ["a.b"], and write nested subshells as ( (`
+		}
+		s.deny(unreadable(why))
 	}
 	return unknown
 }
@@ -107,7 +111,10 @@ func (s *shell) statement(stmt *syntax.Stmt, stdin string) (output string) {
 		return ""
 	}
 	for _, redirect := range stmt.Redirs {
-		stdin = s.redirect(redirect, stdin)
+		target := s.word(redirect.Word)
+		if stdin = s.redirect(redirect, target, stdin); redirect.Op == syntax.RdrOut && redirect.N == nil {
+			defer func() { s.deny(s.overwrite(target, output)) }()
+		}
 	}
 	if stmt.Background {
 		defer s.subshell()()
@@ -184,8 +191,7 @@ func (s *shell) assignment(a *syntax.Assign) {
 func (s *shell) assign(name, value string) { s.vars[name] = value }
 
 // redirect judges a redirection, and returns the standard input after it.
-func (s *shell) redirect(r *syntax.Redirect, stdin string) string {
-	target := s.word(r.Word)
+func (s *shell) redirect(r *syntax.Redirect, target, stdin string) string {
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 		if r.Hdoc == nil {
