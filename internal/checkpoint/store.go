@@ -167,6 +167,9 @@ func (s *Store) Survey() (Landmarks, error) {
 	return v.marks, nil
 }
 
+// Len is the number of paths in the last checkpoint.
+func (s *Store) Len() int { return len(s.head) }
+
 // WalkTime is how long this process last took to look at the whole tree.
 func (s *Store) WalkTime() time.Duration { return s.walkTime }
 

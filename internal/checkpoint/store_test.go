@@ -110,9 +110,9 @@ func TestLimitsAndSpecialFiles(t *testing.T) {
 	same(t, covered(s), "small")
 	put(t, root, "a", strings.Repeat("a", 90), "large", strings.Repeat("y", 102))
 	same(t, take(t, s), "a", "large")
-	put(t, root, "b", strings.Repeat("b", 90))
+	put(t, root, "b", strings.Repeat("b", 30), "tiny", "ttt") // both fit the total, but b not the share of large files
 	take(t, s)
-	same(t, covered(s), "a", "small")
+	same(t, covered(s), "a", "small", "tiny")
 	if err := s.Restore(map[string]Entry{"b": s.Entry("b")}); err == nil {
 		t.Fatal("restored a file that was never stored")
 	}

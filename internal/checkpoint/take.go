@@ -247,5 +247,9 @@ func (k keeper) keep(name string, entry *Entry) error {
 	if !k.write || k.lender.byID(entry) {
 		return nil
 	}
-	return k.blobs.put(entry, content, k.MaxTotal)
+	limit := k.MaxTotal
+	if entry.Stamp.Size > k.MaxFile/32 {
+		limit -= limit / 4 // data and binaries must leave room for source
+	}
+	return k.blobs.put(entry, content, limit)
 }

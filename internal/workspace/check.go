@@ -68,11 +68,7 @@ func (w *Workspace) check(ctx context.Context, args CheckArgs) (Report, error) {
 				w.passed.results[args.Checks[i]] = result
 			}
 		}
-		putBack := leaves(c.putBack)
-		return Report{
-			Results: results, PutBack: putBack, Displaced: c.displaced, Run: w.runChanges(),
-			Warnings: putBackWarnings("A check", putBack, c.displaced),
-		}, nil
+		return Report{Results: results, PutBack: leaves(c.putBack), Displaced: c.displaced, Run: w.runChanges()}, nil
 	})
 }
 

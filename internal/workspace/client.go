@@ -46,8 +46,6 @@ type Changes struct {
 	// Displaced is the folder that keeps the step's versions of PutBack.
 	Displaced string     `json:"displaced,omitempty"`
 	Run       RunChanges `json:"run,omitzero"`
-	// Warnings tell the user of PutBack and Displaced.
-	Warnings []string `json:"warnings,omitempty"`
 }
 
 // RunChanges is what the whole run has changed so far.
@@ -92,8 +90,6 @@ type Report struct {
 	// Displaced is the folder that keeps the checks' versions of PutBack.
 	Displaced string     `json:"displaced,omitempty"`
 	Run       RunChanges `json:"run,omitzero"`
-	// Warnings tell the user of PutBack and Displaced.
-	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Check runs checks on the tree. A check that fails is a result; one that cannot

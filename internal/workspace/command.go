@@ -55,7 +55,7 @@ func (w *Workspace) commandEnded(command *activity) error {
 		gone = w.box.Leftovers()
 	}
 	if gone == nil {
-		w.awaitPause()
+		defer w.awaitPause()
 		return w.ledger.end(command.span)
 	}
 	leftovers := &activity{command.span, watch(w.box, w.boxPolicy)}

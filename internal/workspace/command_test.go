@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -59,33 +60,41 @@ func TestWhatACommandLeftRunningWritesIsTheSteps(t *testing.T) {
 
 // think is a turn of the model's, long enough to be a pause, in which the user acts.
 func (s *site) think(act func()) {
+	s.mu.Lock()
+	length := s.pauseLength()
+	s.mu.Unlock()
 	s.await("the checkpoint after a command", func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return len(s.ledger.spans) == 0
 	})
-	s.asUser(act)
-	s.mu.Lock()
-	length := s.pauseLength()
-	s.mu.Unlock()
+	act()
 	time.Sleep(length)
 }
 
 func TestTheUsersWorkBetweenCommandsIsKeptApart(t *testing.T) {
-	s := newSite(t, nil, "shared", "old\n", "tests/t.sh", "false\n", "lib/theirs", "x", "docs/mine", "x")
-	s.start("P0")
-	s.sh("rm tests/t.sh lib/theirs")
-	s.think(func() {
-		treetest.Put(t, s.root, "shared", "mine\n", "tests/new.sh", "mine", "lib/new", "mine")
-		must(t, os.Remove(s.root+"/docs/mine"))
-	})
-	s.sh("echo more >> shared; touch docs/new")
+	for name, padding := range map[string]int{"at once in a small tree": 0, "in a pause in a larger one": smallTree} {
+		t.Run(name, func(t *testing.T) {
+			files := []string{"shared", "old\n", "tests/t.sh", "false\n", "lib/theirs", "x", "docs/mine", "x"}
+			for i := range padding {
+				files = append(files, fmt.Sprint("padding/", i), "")
+			}
+			s := newSite(t, nil, files...)
+			s.start("P0")
+			s.sh("rm tests/t.sh lib/theirs")
+			s.think(func() {
+				treetest.Put(t, s.root, "shared", "mine\n", "tests/new.sh", "mine", "lib/new", "mine")
+				must(t, os.Remove(s.root+"/docs/mine"))
+			})
+			s.sh("echo more >> shared; touch docs/new")
 
-	changes := s.end("P0")
-	same(t, changes.Files, "docs/new", "lib/theirs", "shared")
-	contains(t, strings.Join(changes.Warnings, ""), "Step P0", "tests/t.sh")
-	s.undo("")
-	s.holds("shared", "mine\n", "tests/t.sh", "false\n", "lib/theirs", "x", "docs/mine", absent, "lib/new", "mine")
+			changes := s.end("P0")
+			same(t, changes.Files, "docs/new", "lib/theirs", "shared")
+			same(t, changes.PutBack, "tests/t.sh")
+			s.undo("")
+			s.holds("shared", "mine\n", "tests/t.sh", "false\n", "lib/theirs", "x", "docs/mine", absent, "lib/new", "mine")
+		})
+	}
 }
 
 func TestSecretFilesAreAnnouncedBeforeAnythingCanShowThem(t *testing.T) {

@@ -10,13 +10,17 @@ import (
 // A checkpoint sees only the last change to a file, and dates a deletion by its
 // folder. So where the model pauses between two commands, a checkpoint at each
 // end of the pause keeps the user's work in it apart from theirs. A pause counts
-// once it is long enough for that to be a small cost.
+// once it is long enough for that to be a small cost: in a small tree, always.
 const (
+	smallTree     = 256 // paths
 	shortestPause = 50 * time.Millisecond
 	walksPerPause = 4
 )
 
 func (w *Workspace) pauseLength() time.Duration {
+	if w.store.Len() <= smallTree {
+		return 0
+	}
 	return max(shortestPause, walksPerPause*w.store.WalkTime())
 }
 
@@ -24,12 +28,19 @@ func (w *Workspace) pauseLength() time.Duration {
 func (w *Workspace) awaitPause() {
 	since := time.Now()
 	w.watchedUntil = since
-	time.AfterFunc(w.pauseLength(), func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
+	take := func() {
 		if w.store != nil && w.watchedUntil.Equal(since) && !w.ledger.busy() {
 			_ = w.settle() // the next checkpoint meets the same fault, and reports it
 		}
+	}
+	if w.pauseLength() == 0 {
+		take()
+		return
+	}
+	time.AfterFunc(w.pauseLength(), func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		take()
 	})
 }
 

@@ -107,19 +107,6 @@ func (w *Workspace) revert(targets map[string]checkpoint.Change, step string) (r
 	return r, w.ledger.append(event{Revert: &r})
 }
 
-// putBackWarnings says where to find what was displaced. It may be the user's
-// own, written while a command ran.
-func putBackWarnings(who string, putBack []string, displaced string) []string {
-	if len(putBack) == 0 {
-		return nil
-	}
-	warning := fmt.Sprintf("%s changed what it may not, so Orbit put back %s.", who, someOf(putBack))
-	if displaced != "" {
-		warning += " The changed files are kept in " + displaced
-	}
-	return []string{warning}
-}
-
 func someOf(names []string) string {
 	const shown = 3
 	listed := make([]string, min(len(names), shown))

@@ -80,7 +80,6 @@ func (w *Workspace) finish(args FinishArgs) (Changes, error) {
 		}
 	}
 	changes.PutBack = leaves(putBack)
-	changes.Warnings = putBackWarnings("Step "+args.Step, changes.PutBack, changes.Displaced)
 	return changes, err
 }
 
