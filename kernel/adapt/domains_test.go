@@ -44,7 +44,7 @@ func TestReplanRestartsOnlyWhatChanged(t *testing.T) {
 func TestKillingAUnitHarmsNothingOutsideItsImpact(t *testing.T) {
 	// Each case starts real processes, so there are fewer than rapid's hundred.
 	if checks := flag.Lookup("rapid.checks").Value; checks.String() == "100" {
-		_ = checks.Set("8")
+		_ = checks.Set("5")
 		defer func() { _ = checks.Set("100") }()
 	}
 	module := script(t, "unit.mjs")

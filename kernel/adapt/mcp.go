@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -22,6 +21,7 @@ const handshakeVersion = "2025-11-25"
 type mcpPeer struct {
 	session *mcp.ClientSession
 	process *child.Process // nil over HTTP
+	direct  *stdio         // nil where the SDK must make the calls
 	life    context.Context
 	end     context.CancelFunc
 	broken  atomic.Bool
@@ -65,7 +65,10 @@ func dialMCP(ctx context.Context, config *Config, spec Spec, version string) (_ 
 		if p.process, err = config.spawn(spec.Command, spec.Env); err != nil {
 			return nil, err
 		}
-		transport = &stdio{process: p.process}
+		pipes := newStdio(p.process)
+		if transport = pipes; version == handshakeVersion {
+			p.direct = pipes
+		}
 	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "orbit", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	if p.session, err = client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version}); err != nil {
@@ -105,7 +108,7 @@ func (p *mcpPeer) call(ctx context.Context, tool string, args json.RawMessage) (
 		defer cancel()
 		defer context.AfterFunc(p.life, cancel)()
 	}
-	reply, err := p.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+	reply, err := p.request(ctx, tool, args)
 	switch {
 	case err == nil:
 		return mcpResult(reply)
@@ -118,6 +121,17 @@ func (p *mcpPeer) call(ctx context.Context, tool string, args json.RawMessage) (
 		return Result{}, toolFailed(err.Error())
 	}
 	return Result{}, p.diagnose(ctx, err)
+}
+
+func (p *mcpPeer) request(ctx context.Context, tool string, args json.RawMessage) (json.RawMessage, error) {
+	if p.direct != nil {
+		return p.direct.callTool(ctx, tool, args)
+	}
+	reply, err := p.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(reply)
 }
 
 // ping takes any answer, even "no such method", as a sign of life.
@@ -135,39 +149,4 @@ func (p *mcpPeer) close() {
 		p.process.Stop()
 	}
 	_ = p.session.Close()
-}
-
-func mcpResult(reply *mcp.CallToolResult) (Result, error) {
-	var result Result
-	var parts []string
-	for _, block := range reply.Content {
-		parts = append(parts, result.describe(block))
-	}
-	if reply.StructuredContent != nil {
-		result.Value, _ = json.Marshal(reply.StructuredContent) // it was decoded from JSON
-	}
-	result.Text = cmp.Or(strings.Join(parts, "\n"), string(result.Value))
-	if reply.IsError {
-		return Result{}, toolFailed(result.Text)
-	}
-	return result, nil
-}
-
-// describe returns a content block as text, and attaches its image if it has one.
-func (r *Result) describe(block mcp.Content) string {
-	switch block := block.(type) {
-	case *mcp.TextContent:
-		return block.Text
-	case *mcp.ImageContent:
-		if r.addImage(block.MIMEType, block.Data) {
-			return "[image]"
-		}
-	case *mcp.ResourceLink:
-		return fmt.Sprintf("[resource %s: %s]", block.Name, block.URI)
-	case *mcp.EmbeddedResource:
-		if block.Resource != nil {
-			return cmp.Or(block.Resource.Text, fmt.Sprintf("[binary resource %s]", block.Resource.URI))
-		}
-	}
-	return "[content that is neither text nor a supported image]"
 }

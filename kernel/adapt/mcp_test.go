@@ -23,6 +23,10 @@ func TestMCPOverStdio(t *testing.T) {
 	first := succeeds(t, e, "mcp__process_id", "").Text
 	fails(t, e, "mcp__shout", `{"word":7}`, kernel.CodeBadArguments, `argument "word"`)
 	fails(t, e, "mcp__shout", `{"word":"fail"}`, CodeToolFailed, "FAIL")
+	fails(t, e, "mcp__shout", `{"word":"refuse"}`, CodeToolFailed, "no such method")
+	if odd := succeeds(t, e, "mcp__shout", `{"word":"odd"}`); !strings.HasSuffix(odd.Text, "]\nrest") || string(odd.Value) != `{"id":9007199254740993}` {
+		t.Errorf("an unknown block and a large number became %q and %s", odd.Text, odd.Value)
+	}
 	returns(t, e, "mcp__process_id", "", first)
 	fails(t, e, "mcp__shout", `{"word":"die"}`, CodeDied, "exit status 1")
 	returns(t, e, "mcp__shout", `{"word":"again"}`, "AGAIN")
@@ -35,6 +39,7 @@ func TestATimeoutKillsOnlyAStuckServer(t *testing.T) {
 	e := with(t, spec)
 	first := succeeds(t, e, "mcp__process_id", "").Text
 	fails(t, e, "mcp__shout", `{"word":"wait"}`, kernel.CodeTimeout, "")
+	returns(t, e, "mcp__shout", `{"word":"cancelled"}`, "1")
 	returns(t, e, "mcp__process_id", "", first)
 	fails(t, e, "mcp__shout", `{"word":"spin"}`, kernel.CodeTimeout, "")
 	if succeeds(t, e, "mcp__process_id", "").Text == first {

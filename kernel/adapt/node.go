@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/orbit/orbit/kernel/adapt/internal/child"
 )
@@ -45,10 +44,7 @@ type nodeHost struct {
 	process *child.Process
 	gone    chan struct{} // closed once ending is set
 	ending  error
-
-	mu      sync.Mutex
-	lastID  int
-	waiting map[int]chan hostReply
+	awaited[hostReply]
 }
 
 func startNode(config *Config, spec Spec) (*nodeHost, error) {
@@ -60,7 +56,7 @@ func startNode(config *Config, spec Spec) (*nodeHost, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &nodeHost{process: process, gone: make(chan struct{}), waiting: map[int]chan hostReply{}}
+	h := &nodeHost{process: process, gone: make(chan struct{})}
 	go h.deliver()
 	return h, nil
 }
@@ -83,14 +79,6 @@ func (h *nodeHost) deliver() {
 	}
 }
 
-func (h *nodeHost) claim(id int) chan hostReply {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	caller := h.waiting[id]
-	delete(h.waiting, id)
-	return caller
-}
-
 func (h *nodeHost) send(request hostRequest) error {
 	line, err := json.Marshal(request)
 	if err == nil {
@@ -101,12 +89,8 @@ func (h *nodeHost) send(request hostRequest) error {
 }
 
 func (h *nodeHost) ask(ctx context.Context, request hostRequest) (hostReply, error) {
-	answer := make(chan hostReply, 1)
-	h.mu.Lock()
-	h.lastID++
-	request.ID = h.lastID
-	h.waiting[request.ID] = answer
-	h.mu.Unlock()
+	var answer <-chan hostReply
+	request.ID, answer = h.open()
 	defer h.claim(request.ID)
 	if err := h.send(request); err != nil {
 		return hostReply{}, err

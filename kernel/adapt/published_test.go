@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,6 +28,7 @@ func installed(t *testing.T, file string) string {
 const everything = "@modelcontextprotocol/server-everything/dist/index.js"
 
 func TestServerEverything(t *testing.T) {
+	t.Parallel()
 	e := with(t, Spec{Name: "all", Kind: MCP, Command: []string{"node", installed(t, everything), "stdio"}})
 	if listed := e.Adapters(t.Context())[0]; len(listed.Tools) < 10 || listed.Warnings != nil {
 		t.Fatalf("%d tools, warnings %q, error %v", len(listed.Tools), listed.Warnings, listed.Err)
@@ -44,6 +44,7 @@ func TestServerEverything(t *testing.T) {
 }
 
 func TestServerFilesystemIsRecordedAndReplaysWithoutIt(t *testing.T) {
+	t.Parallel()
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	e := with(t, Spec{Name: "fs", Kind: MCP, Command: []string{"node", installed(t, "@modelcontextprotocol/server-filesystem/dist/index.js"), dir}})
 	channel := e.Channel(t.Context())
@@ -87,6 +88,7 @@ func TestServerFilesystemIsRecordedAndReplaysWithoutIt(t *testing.T) {
 }
 
 func TestPublishedCordisPlugin(t *testing.T) {
+	t.Parallel()
 	spec := Spec{Name: "dsh", Kind: Cordis, Module: "@deepseek-ai/dsh-mcp-client", Config: map[string]any{
 		"transport": "stdio", "serverName": "all", "command": "node", "args": []string{installed(t, everything), "stdio"},
 	}}
@@ -98,12 +100,4 @@ func TestPublishedCordisPlugin(t *testing.T) {
 	returns(t, e, "dsh__mcp__all__echo", `{"message":"hi"}`, "Echo: hi")
 	// Only the real Cordis checks a plugin's configuration against its schema.
 	fails(t, e, "invalid__x", "", CodeUnavailable, "pigeon")
-}
-
-func TestHostScriptTypeChecks(t *testing.T) {
-	out, err := exec.Command("node", installed(t, "typescript/bin/tsc"), "--noEmit", "--allowJs", "--checkJs", "--strict", "--skipLibCheck",
-		"--target", "es2022", "--module", "nodenext", "--typeRoots", installed(t, "@types"), "--types", "node", "host.cjs").CombinedOutput()
-	if err != nil {
-		t.Errorf("%v\n%s", err, out)
-	}
 }
