@@ -150,6 +150,16 @@ func TestJobs(t *testing.T) {
 		}
 		f.job([]step{f.open("/absent")}, "HTTP 404")
 	})
+	run("a server that is still starting is awaited", func() {
+		earlier := httptest.NewServer(nil)
+		earlier.Close()
+		address := earlier.Listener.Addr().String()
+		late := &http.Server{Addr: address, Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "UP") })}
+		defer late.Close()
+		f.job([]step{{Action: "open", URL: "http://" + address, Milliseconds: 1}}, "FAILED", "ERR_CONNECTION_REFUSED")
+		time.AfterFunc(300*time.Millisecond, func() { _ = late.ListenAndServe() })
+		f.job([]step{{Action: "open", URL: "http://" + address, Milliseconds: 60_000}, snapshot}, "(HTTP 200)", "UP")
+	})
 	run("a screenshot is an image", func() {
 		if image := f.job([]step{f.open("/"), {Action: "screenshot"}}, "1280x800").Image; !strings.HasPrefix(image, "data:image/png;base64,") {
 			f.t.Errorf("%.40s", image)

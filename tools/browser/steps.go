@@ -25,6 +25,7 @@ const (
 	longestWait = 2 * time.Minute
 	// loadTimeout is what a step has beyond its wait, for the page to load or answer.
 	loadTimeout  = 30 * time.Second
+	retryPause   = 250 * time.Millisecond
 	maxKeys      = 1000
 	snapshotSize = 20_000
 )
@@ -122,11 +123,7 @@ func (t *tab) dispatch(ctx context.Context, s step) (tools.Result, error) {
 // returns the address at which it did so.
 func act(ctx context.Context, s step) (address string, err error) {
 	if s.Action == "open" {
-		opened, err := chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: s.URL})
-		if err == nil && opened.ErrorText != "" {
-			err = fmt.Errorf("the page did not load: %s", opened.ErrorText)
-		}
-		return "", err
+		return "", open(ctx, s)
 	}
 	found, err := ask(ctx, s)
 	switch {
@@ -141,6 +138,22 @@ func act(ctx context.Context, s step) (address string, err error) {
 		_, err = chromedp.Call(ctx, input.InsertText, input.InsertTextParams{Text: s.Text})
 	}
 	return found.URL, err
+}
+
+// open waits for a server that is not listening yet, as one just started in the
+// background often is not.
+func open(ctx context.Context, s step) error {
+	deadline := time.Now().Add(s.patience())
+	return poll(ctx, func() (bool, error) {
+		opened, err := chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: s.URL})
+		switch {
+		case err != nil || opened.ErrorText == "":
+			return true, err
+		case opened.ErrorText == "net::ERR_CONNECTION_REFUSED" && time.Now().Before(deadline):
+			return false, chromedp.Do(ctx, chromedp.Sleep(retryPause))
+		}
+		return true, fmt.Errorf("the page did not load: %s", opened.ErrorText)
+	})
 }
 
 // An answer is what page.js returns.

@@ -12,6 +12,8 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/orbit/orbit/internal/text"
 )
 
 // maxIndent bounds the nesting of lists and quotations. Each level lengthens
@@ -23,6 +25,7 @@ func markdown(ctx context.Context, source string, address *url.URL) (string, err
 	if err != nil {
 		return "", fmt.Errorf("the page cannot be read as HTML: %w", err)
 	}
+	title, address := readHead(document, address)
 	tidy(document, address, 0)
 	conv := converter.NewConverter(
 		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin()),
@@ -31,6 +34,9 @@ func markdown(ctx context.Context, source string, address *url.URL) (string, err
 	for _, tag := range []string{"svg", "template"} {
 		conv.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityStandard)
 	}
+	// The library writes Vec<T> as Vec&lt;T&gt;. Escaping & before it lets that be undone exactly.
+	conv.Register.TextTransformer(func(_ converter.Context, s string) string { return strings.ReplaceAll(s, "&", "&amp;") }, converter.PriorityEarly)
+	conv.Register.TextTransformer(func(_ converter.Context, s string) string { return html.UnescapeString(s) }, converter.PriorityLate)
 	conv.Register.RendererFor("tr", converter.TagTypeBlock, renderRow, converter.PriorityStandard)
 	conv.Register.Renderer(func(converter.Context, converter.Writer, *html.Node) converter.RenderStatus {
 		if ctx.Err() != nil {
@@ -42,7 +48,30 @@ func markdown(ctx context.Context, source string, address *url.URL) (string, err
 	if err != nil {
 		return "", err
 	}
-	return string(output), ctx.Err()
+	content := string(output)
+	if content != "" && !strings.Contains(content, title) {
+		content = "# " + title + "\n\n" + content
+	}
+	return content, ctx.Err()
+}
+
+// readHead returns the page's title, and the address that its links start from.
+func readHead(document *html.Node, address *url.URL) (title string, base *url.URL) {
+	base = address
+	for node := range document.Descendants() {
+		if node.DataAtom == atom.Title && node.Namespace == "" && node.FirstChild != nil {
+			title = text.Line(node.FirstChild.Data, 200)
+		}
+		for _, attribute := range node.Attr {
+			if node.DataAtom != atom.Base || attribute.Key != "href" {
+				continue
+			}
+			if named, err := address.Parse(attribute.Val); err == nil {
+				base = named
+			}
+		}
+	}
+	return title, base
 }
 
 // tidy makes addresses absolute, drops embedded data and flattens deep nesting.

@@ -115,6 +115,13 @@ func TestAPageBecomesMarkdown(t *testing.T) {
 	}
 }
 
+func TestAPageKeepsItsTitleBaseAndAngleBrackets(t *testing.T) {
+	site := serveContent(t, "text/html", `<title>Vec - Docs</title><base href=/v2/><p>Vec&lt;T&gt; &amp;&amp; &amp;lt; <a href=map>next</a>`)
+	if got, want := fetch(t, site+"/v1/vec"), "# Vec - Docs\n\nVec<T> && &lt; [next]("+site+"/v2/map)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestCharsetsAndKinds(t *testing.T) {
 	for _, c := range []struct{ contentType, body, want string }{
 		{"text/html; charset=gbk", "\xd6\xd0\xce\xc4", "中文"},
