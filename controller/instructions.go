@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -19,15 +20,19 @@ const maxInstructions = 256 << 10
 var instructionFiles = [][]string{{"AGENTS.md", "CLAUDE.md"}, {"AGENTS.local.md", "CLAUDE.local.md"}}
 
 // instructions joins the instruction files from the repository's root down to
-// the workspace. A link may not lead out of the repository.
-func (c *Controller) instructions() (string, error) {
-	top := c.repositoryRoot()
+// the workspace. A link may not lead out of the repository. Whatever the models
+// will not get as the user wrote it is one of the drive's warnings.
+func (d *drive) instructions() (string, error) {
+	warn := func(format string, args ...any) {
+		d.window.Warnings = append(d.window.Warnings, fmt.Sprintf(format, args...))
+	}
+	top := d.repositoryRoot()
 	root, err := os.OpenRoot(top)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	below, _ := filepath.Rel(top, c.root)
+	below, _ := filepath.Rel(top, d.root)
 	var parts []string
 	dir, room := ".", int64(maxInstructions)
 	for segment := range strings.SplitSeq(strings.TrimSuffix("./"+filepath.ToSlash(below), "/."), "/") {
@@ -36,6 +41,7 @@ func (c *Controller) instructions() (string, error) {
 			target, _ := filepath.EvalSymlinks(filepath.Join(top, name))
 			info, err := root.Stat(name)
 			if err != nil || !info.Mode().IsRegular() || guards.SecretFile(filepath.Base(target)) {
+				warn("%s was not read: it must be a file inside the repository, or a link to one that holds no secrets", name)
 				continue
 			}
 			if room -= info.Size(); room < 0 {
@@ -45,7 +51,11 @@ func (c *Controller) instructions() (string, error) {
 			if err != nil {
 				return "", refuse(CodeUsage, "the project's instructions cannot be read: %v", err)
 			}
-			if part := strings.TrimSpace(strings.ReplaceAll(text.Decode(content), "\r\n", "\n")); part != "" && !slices.Contains(parts, part) {
+			part := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text.Decode(content))
+			if at := strings.IndexAny(part, "\x00\uFFFD"); at >= 0 {
+				warn("%s, line %d, is not UTF-8, so the models get it garbled; save it as UTF-8 and start the run again", name, 1+strings.Count(part[:at], "\n"))
+			}
+			if part = strings.TrimSpace(part); part != "" && !slices.Contains(parts, part) {
 				parts = append(parts, part)
 			}
 		}

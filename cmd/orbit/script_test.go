@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/orbit/orbit/internal/sandbox"
@@ -142,11 +144,10 @@ func awaitCmd(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func windowsCmd(ts *testscript.TestScript, _ bool, args []string) {
-	saved := "\ufeff" + strings.ReplaceAll(ts.ReadFile(args[1]), "\n", "\r\n")
-	if args[0] == "utf-16" {
-		var err error
-		saved, err = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(saved)
-		ts.Check(err)
+	encodings := map[string]encoding.Encoding{
+		"utf-8": unicode.UTF8BOM, "utf-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "gbk": simplifiedchinese.GBK,
 	}
+	saved, err := encodings[args[0]].NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[1]), "\n", "\r\n"))
+	ts.Check(err)
 	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(saved), 0o600))
 }
