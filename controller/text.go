@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/state"
 )
 
@@ -82,4 +83,18 @@ func (r Report) Text() string {
 		out += fmt.Sprintf("%s %s: %s\n", check.Status, check.Name, check.Detail)
 	}
 	return out
+}
+
+// Reconcile sets all the calls of two traces side by side, where
+// [Controller.Diff] stops at the first difference.
+func (c *Controller) Reconcile(a, b string) (*kernel.Reconciliation, error) {
+	first, err := c.readTrace(a)
+	if err != nil {
+		return nil, err
+	}
+	second, err := c.readTrace(b)
+	if err != nil {
+		return nil, err
+	}
+	return new(kernel.Reconcile(first, second)), nil
 }

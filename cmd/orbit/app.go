@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +16,8 @@ type app struct {
 	json              bool
 	began             bool // the command line was understood
 	exitCode          int
+	out               output
+	aboutOrbit        strings.Builder // what cobra prints: help, the version and completions
 }
 
 func (a *app) options() controller.Options {
@@ -44,35 +44,32 @@ func (a *app) print(ok bool, value any, words string) {
 		a.exitCode = controller.ExitFailed
 	}
 	if a.json {
-		printJSON(value)
+		a.printJSON(value)
 	} else if words != "" {
-		fmt.Println(text.Safe(words))
+		a.out.print(text.Safe(words) + "\n")
 	}
 }
 
 // show is print for what package tui sets, which is safe already.
 func (a *app) show(ok bool, value any, render func(tui.Style) string) {
 	if a.print(ok, value, ""); !a.json {
-		fmt.Print(render(tui.StyleOf(os.Stdout)))
+		a.out.print(render(a.style()))
 	}
 }
 
-func printJSON(value any) {
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value) // with no reader, there is nobody to tell
-}
+func (a *app) style() tui.Style { return tui.StyleOf(a.out.file) }
+
+func (a *app) printJSON(value any) { a.out.print(tui.JSON(value, "  ")) }
 
 // result ends a command with a run's result.
 func (a *app) result(result controller.Result) {
 	switch a.exitCode = result.ExitCode; {
 	case a.json:
-		printJSON(result)
+		a.printJSON(result)
 	case result.Data == nil:
-		fmt.Fprintln(os.Stderr, "orbit:", text.Safe(result.Message))
+		complain(result.Message)
 	default:
-		fmt.Print(tui.StyleOf(os.Stdout).Summary(result))
+		a.out.print(a.style().Summary(result))
 	}
 }
 
@@ -82,8 +79,4 @@ func arg(args []string) string {
 		return ""
 	}
 	return args[0]
-}
-
-func usageError(message string) error {
-	return &controller.Error{Code: controller.CodeUsage, Message: message}
 }

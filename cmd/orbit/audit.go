@@ -3,10 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
 )
-
-var _ = register(auditCommand)
 
 func auditCommand(a *app) *cobra.Command {
 	var key string
@@ -19,7 +18,7 @@ func auditCommand(a *app) *cobra.Command {
 		RunE: a.with(func(_ *cobra.Command, c *controller.Controller, args []string) error {
 			report, err := c.Audit(arg(args), key)
 			if err == nil {
-				a.print(report.OK, report, report.Detail)
+				a.show(report.OK, report, func(s tui.Style) string { return s.Verdict(report.OK, report.Detail) })
 			}
 			return err
 		}),

@@ -2,17 +2,12 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
 )
-
-var _ = register(changesCommand)
 
 func changesCommand(a *app) *cobra.Command {
 	var run string
@@ -25,10 +20,10 @@ func changesCommand(a *app) *cobra.Command {
 			diff, err := c.Changes(run, arg(args))
 			switch {
 			case err != nil:
-			case a.json || term.IsTerminal(int(os.Stdout.Fd())):
+			case a.json || a.style().Width > 0:
 				a.show(true, map[string]any{"ok": true, "diff": diff}, func(s tui.Style) string { return cmp.Or(s.Diff(diff), "Nothing was changed.\n") })
 			default:
-				fmt.Print(diff) // byte for byte, so that it applies
+				a.out.print(diff) // byte for byte, so that it applies
 			}
 			return err
 		}),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/orbit/orbit/controller"
 	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/settings"
 )
 
 // upTo offers nothing once a command has all its arguments.
@@ -49,4 +50,17 @@ func (a *app) completeSteps(command *cobra.Command, _ []string, _ string) ([]cob
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+// completeRoutes offers the well-known providers, and leaves the model to be typed.
+func completeRoutes(command *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		_ = command.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			var providers []cobra.Completion
+			for _, known := range settings.WellKnown() {
+				providers = append(providers, known.Name+"/")
+			}
+			return providers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+		})
+	}
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/orbit/orbit/controller"
 )
 
-var _ = register(demoCommand)
-
 func demoCommand(a *app) *cobra.Command {
 	d := &driving{watching: watching{app: a}}
 	var moa, noSandbox bool
@@ -39,7 +37,7 @@ func demoCommand(a *app) *cobra.Command {
 			result, err := d.drive(command.Context(), controller.Event{
 				Kind: controller.EventProgress, At: time.Now().UnixMilli(),
 				Title: "Demo: the model is scripted, and everything else is real",
-				Text:  fmt.Sprintf("Project: %s\nGoal:    %s", stage.Dir, d.request.Text),
+				Text:  "Goal: " + d.request.Text,
 			})
 			if err != nil {
 				return err

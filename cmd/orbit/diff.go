@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
+	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/kernel"
 )
-
-var _ = register(diffCommand)
 
 func diffCommand(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -18,9 +16,16 @@ func diffCommand(a *app) *cobra.Command {
 		Example:           "  orbit diff 3f2a91c0 good.jsonl",
 		ValidArgsFunction: upTo(2, a.completeTraces),
 		RunE: a.with(func(_ *cobra.Command, c *controller.Controller, args []string) error {
-			comparison, err := c.Diff(args[0], args[1])
+			var report struct {
+				controller.Comparison
+				Calls *kernel.Reconciliation `json:"reconciliation,omitempty"`
+			}
+			var err error
+			if report.Comparison, err = c.Diff(args[0], args[1]); err == nil && report.Difference != nil {
+				report.Calls, err = c.Reconcile(args[0], args[1])
+			}
 			if err == nil {
-				a.print(comparison.OK, comparison, cmp.Or(comparison.Message, "The traces are the same."))
+				a.show(report.OK, report, func(s tui.Style) string { return s.Comparison(report.Comparison, report.Calls) })
 			}
 			return err
 		}),

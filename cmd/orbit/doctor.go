@@ -7,8 +7,6 @@ import (
 	"github.com/orbit/orbit/controller"
 )
 
-var _ = register(doctorCommand)
-
 func doctorCommand(a *app) *cobra.Command {
 	var probe bool
 	command := &cobra.Command{

@@ -35,16 +35,24 @@ func (d *driving) addFlags(command *cobra.Command) {
 
 func (d *driving) run(command *cobra.Command, args []string) (err error) {
 	flags := command.Flags()
-	for _, name := range []string{"max-calls", "max-tokens", "max-cost"} {
-		if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "0" {
-			return fmt.Errorf("--%s must be above 0; it never means unlimited", name)
+	limits := d.request.Limits
+	for _, limit := range []struct {
+		flag  string
+		value float64
+	}{{"max-calls", float64(limits.MaxCalls)}, {"max-tokens", float64(limits.MaxTokens)}, {"max-cost", limits.MaxCostUSD}} {
+		if flags.Changed(limit.flag) && limit.value == 0 {
+			return fmt.Errorf("--%s must be above 0; it never means unlimited", limit.flag)
 		}
 	}
 	if d.began = true; flags.Changed("loops") {
 		d.request.Loops = &d.loops
 	}
-	if d.request.Text, err = readText(arg(args)); err != nil {
+	if d.request.Text, err = readText(command.Context(), arg(args)); err != nil {
 		return err
+	}
+	// With no goal the latest run is reported, and its SUCCESS must not answer orbit run "$UNSET".
+	if len(args) > 0 && strings.TrimSpace(d.request.Text) == "" && !d.request.Resume {
+		return &controller.Error{Code: controller.CodeGoalRequired, Message: "the goal is empty; say what should be done"}
 	}
 	result, err := d.drive(command.Context())
 	if err == nil {
@@ -73,7 +81,7 @@ func (d *driving) drive(ctx context.Context, opening ...controller.Event) (contr
 		}
 		result := c.Run(ctx, request)
 		closeDisplay()
-		reply, answered := d.ask(ctx, result)
+		reply, answered := d.ask(ctx, result, display.ShowedPlan())
 		if !answered {
 			return result, nil
 		}
@@ -88,7 +96,7 @@ func (d *driving) drive(ctx context.Context, opening ...controller.Event) (contr
 }
 
 // ask puts a paused run's question or plan to the user, if one is at the terminal.
-func (d *driving) ask(ctx context.Context, result controller.Result) (reply string, answered bool) {
+func (d *driving) ask(ctx context.Context, result controller.Result, planShown bool) (reply string, answered bool) {
 	if result.ExitCode != controller.ExitNeedsUser || result.Data.Pause == nil || d.json || d.events {
 		return "", false
 	}
@@ -99,13 +107,16 @@ func (d *driving) ask(ctx context.Context, result controller.Result) (reply stri
 	const later = "Ctrl-D leaves the run paused."
 	switch result.Data.Pause.Kind {
 	case state.Question:
-		reply, err := dialogue.Ask(ctx, result.Data.Problem(), later, "")
+		reply, err := dialogue.Consult(ctx, result.Data.Problem(), later)
 		return reply, err == nil
 	case state.Approval:
-		// Not a bare Enter, which may have been typed before the plan was there.
-		reply, err := dialogue.Ask(ctx, "Carry out this plan?", "Type y to go ahead, or say what to change. "+later, "")
+		dialogue.DropTypeahead(ctx) // nobody approves a plan before it is there
+		if !planShown {
+			dialogue.Say("Plan: " + result.Data.Plan.Summary + "\n" + controller.DescribePlan(result.Data))
+		}
+		reply, err := dialogue.Consult(ctx, "Carry out this plan?", "Type y to go ahead, or say what to change. "+later)
 		if word := strings.ToLower(reply); slices.Contains([]string{"y", "yes"}, word) {
-			return "", true
+			return "", err == nil
 		} else if slices.Contains([]string{"n", "no"}, word) {
 			return "", false
 		}

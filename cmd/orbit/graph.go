@@ -11,8 +11,6 @@ import (
 	"github.com/orbit/orbit/kernel/graph"
 )
 
-var _ = register(graphCommand)
-
 func graphCommand(a *app) *cobra.Command {
 	var mermaid bool
 	command := &cobra.Command{

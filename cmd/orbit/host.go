@@ -8,8 +8,6 @@ import (
 	"github.com/orbit/orbit/cmd/orbit/internal/hostlink"
 )
 
-var _ = register(hostCommand)
-
 func hostCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "host", GroupID: groupServe, Args: cobra.NoArgs,

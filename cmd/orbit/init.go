@@ -14,8 +14,6 @@ import (
 	"github.com/orbit/orbit/settings"
 )
 
-var _ = register(initCommand)
-
 // A setup is what init was told, by flags or at the terminal.
 type setup struct {
 	choice   settings.Choice

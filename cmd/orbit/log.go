@@ -1,17 +1,11 @@
 package main
 
 import (
-	"errors"
-	"os"
-	"syscall"
-
 	"github.com/spf13/cobra"
 
 	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
 )
-
-var _ = register(logCommand)
 
 func logCommand(a *app) *cobra.Command {
 	var full, follow, asEvents bool
@@ -22,19 +16,19 @@ func logCommand(a *app) *cobra.Command {
 		Example:           "  orbit log\n  orbit log 3f2a91c0 --full | less\n  orbit log --events | jq 'select(.failed)'",
 		ValidArgsFunction: upTo(1, a.completeTraces),
 		RunE: a.with(func(command *cobra.Command, c *controller.Controller, args []string) error {
-			style, events := tui.StyleOf(os.Stdout), []controller.Event{}
-			err := c.Log(command.Context(), arg(args), follow, func(event controller.Event) (err error) {
+			style, events := a.style(), []controller.Event{}
+			err := c.Log(command.Context(), arg(args), follow, func(event controller.Event) error {
 				switch {
 				case a.json:
 					events = append(events, event)
 				case asEvents:
-					_, err = os.Stdout.Write(tui.JSONLine(event))
+					a.out.print(tui.JSON(event, ""))
 				default:
-					_, err = os.Stdout.WriteString(style.Transcript(event, full))
+					a.out.print(style.Transcript(event, full))
 				}
-				return err
+				return a.out.err
 			})
-			if err != nil && !errors.Is(err, syscall.EPIPE) { // as after "| head"
+			if err != nil && a.out.err == nil {
 				return err
 			}
 			a.print(true, map[string]any{"ok": true, "events": events}, "")

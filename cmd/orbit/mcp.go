@@ -8,8 +8,6 @@ import (
 	"github.com/orbit/orbit/controller"
 )
 
-var _ = register(mcpCommand)
-
 func mcpCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "mcp", GroupID: groupServe, Args: cobra.NoArgs,

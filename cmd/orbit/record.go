@@ -3,16 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/orbit/orbit/controller"
-	"github.com/orbit/orbit/internal/text"
 )
-
-var _ = register(recordCommand)
 
 func recordCommand(a *app) *cobra.Command {
 	script := controller.Script{Output: defused{os.Stderr}}
@@ -39,12 +35,4 @@ func recordCommand(a *app) *cobra.Command {
 	flags.StringVar(&script.Config, "config", "", "the script's configuration `file` (default orbit.config.json, if there is one)")
 	flags.BoolVar(&script.NoSandbox, "no-sandbox", false, "run the script unconfined")
 	return command
-}
-
-// defused keeps what a script prints from driving the terminal.
-type defused struct{ out io.Writer }
-
-func (d defused) Write(p []byte) (int, error) {
-	_, err := io.WriteString(d.out, text.Safe(string(p)))
-	return len(p), err
 }

@@ -1,29 +1,26 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/orbit/orbit/cmd/orbit/internal/tui"
 	"github.com/orbit/orbit/controller"
 )
-
-var _ = register(replayCommand)
 
 func replayCommand(a *app) *cobra.Command {
 	via := controller.Script{Output: defused{os.Stderr}}
 	command := &cobra.Command{
 		Use: "replay [TRACE]", GroupID: groupInspect, Args: cobra.MaximumNArgs(1),
-		Short:   "Rerun the control flow from a journal alone, executing nothing",
-		Long:    "Rerun the control flow from a journal alone, executing nothing. TRACE is a file or a run id; the default is the latest run.",
-		Example: "  orbit replay\n  orbit replay trace.jsonl --via agent-v2.mjs",
+		Short:             "Rerun the control flow from a journal alone, executing nothing",
+		Long:              "Rerun the control flow from a journal alone, executing nothing. TRACE is a file or a run id; the default is the latest run.",
+		Example:           "  orbit replay\n  orbit replay trace.jsonl --via agent-v2.mjs",
+		ValidArgsFunction: upTo(1, a.completeTraces),
 		RunE: a.with(func(command *cobra.Command, c *controller.Controller, args []string) error {
 			replay, err := c.ReplayVia(command.Context(), arg(args), via)
 			if err == nil {
-				verdict := fmt.Sprintf("Replayed %d calls to %s, with no drift.", replay.Calls, cmp.Or(string(replay.Phase), "the script's end"))
-				a.print(replay.OK, replay, cmp.Or(replay.Message, verdict))
+				a.show(replay.OK, replay, func(s tui.Style) string { return s.Replay(replay) })
 			}
 			return err
 		}),

@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/supervisor"
 )
 
 // The groups of commands in the help.
@@ -18,63 +22,97 @@ const (
 	groupServe   = "Serve"
 )
 
-var commands []func(*app) *cobra.Command
-
-func register(command func(*app) *cobra.Command) bool {
-	commands = append(commands, command)
-	return true
+// commands lists every command, in the order of the help.
+func commands(a *app) []*cobra.Command {
+	return []*cobra.Command{
+		runCommand(a), resumeCommand(a), statusCommand(a), noteCommand(a), stopCommand(a), undoCommand(a),
+		changesCommand(a), runsCommand(a), logCommand(a), replayCommand(a), diffCommand(a), auditCommand(a), recordCommand(a), graphCommand(a),
+		demoCommand(a), initCommand(a), doctorCommand(a),
+		serveCommand(a), mcpCommand(a), hostCommand(a),
+	}
 }
 
 func rootCommand(a *app) *cobra.Command {
+	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:   "orbit",
+		Use:   "orbit COMMAND",
 		Short: "Orbit drives language models through plan, execute and review until a goal is proven met",
 		Example: `  orbit demo
-  orbit run "make the failing tests pass" --check "go test ./..." --model deepseek/deepseek-v4-pro
-  orbit changes
-  orbit undo`,
-		Version:       controller.Version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+  orbit init
+  orbit run "make the failing tests pass" --check "go test ./..."
+  orbit changes`,
+		Version: controller.Version(),
+		Args:    noSuchCommand, RunE: showHelp,
+		SilenceErrors: true, SilenceUsage: true,
 	}
+	root.SetOut(&a.aboutOrbit)
+	root.SetHelpFunc(writeHelp)
+	root.SetFlagErrorFunc(explainFlag)
 	flags := root.PersistentFlags()
-	flags.StringVarP(&a.dir, "directory", "C", "", "the workspace (default: the current folder)")
-	flags.StringVar(&a.settingsFile, "settings", "", "the settings file (default: ~/.config/orbit/settings.yaml)")
+	flags.StringVarP(&a.dir, "directory", "C", "", "the workspace's `folder` (default: the current one)")
+	flags.StringVar(&a.settingsFile, "settings", "", "the settings `file` (default: ~/.config/orbit/settings.yaml)")
 	flags.BoolVar(&a.json, "json", false, "print one JSON object")
 	_ = root.MarkPersistentFlagDirname("directory")
 	for _, group := range []string{groupRun, groupInspect, groupSetUp, groupServe} {
 		root.AddGroup(&cobra.Group{ID: group, Title: group + ":"})
 	}
-	for _, command := range commands {
-		root.AddCommand(command(a))
+	for _, command := range commands(a) {
+		if command.Args != nil {
+			command.Args = explainArgs(command.Args)
+		}
+		if command.Use == command.Name() {
+			command.ValidArgsFunction = cobra.NoFileCompletions
+		}
+		root.AddCommand(command)
 	}
-	root.SetHelpCommandGroupID(groupSetUp)
-	root.SetCompletionCommandGroupID(groupSetUp)
+	addBuiltIns(root)
 	return root
 }
 
 // execute runs a command line and returns its exit code.
 func execute(ctx context.Context, args []string) int {
-	a := new(app)
+	a := &app{out: output{file: os.Stdout}}
 	root := rootCommand(a)
-	if _, _, err := root.Find(args); err != nil && slices.ContainsFunc(args, isSlashCommand) {
+	if found, _, _ := root.Find(args); found == root && slices.ContainsFunc(args, isSlashCommand) {
 		args = append([]string{"run"}, args...)
 	}
 	root.SetArgs(args)
-	command, err := root.ExecuteContextC(ctx)
-	switch {
-	case err == nil:
-		return a.exitCode
-	case errors.Is(err, context.Canceled):
-		return controller.ExitInterrupted
+	switch command, err := root.ExecuteContextC(ctx); {
+	case err != nil:
+		a.fail(command, args, err)
+	case a.aboutOrbit.Len() == 0:
+	case a.json && command.Name() != cobra.ShellCompRequestCmd:
+		a.printJSON(map[string]any{"ok": true, "version": root.Version, "text": a.aboutOrbit.String()})
+	default:
+		a.out.print(a.aboutOrbit.String())
 	}
-	// A bad flag stops the parsing, perhaps before it has reached --json.
-	a.json = a.json || slices.Contains(args, "--json")
-	if !a.began {
-		err = &controller.Error{Code: controller.CodeUsage, Message: err.Error() + "\nSee: " + command.CommandPath() + " --help"}
+	if err := a.out.lost(); err != nil {
+		complain("the output is incomplete: " + err.Error())
+		return cmp.Or(a.exitCode, controller.ExitFailed)
 	}
-	a.result(controller.Refused(command.Name(), err))
 	return a.exitCode
+}
+
+// fail ends a command that gave no result of its own, in the form that was asked for.
+func (a *app) fail(command *cobra.Command, args []string, err error) {
+	if !a.began {
+		err = usageError(err.Error() + "\nSee: " + command.CommandPath() + " --help")
+	}
+	result := controller.Refused(command.Name(), err)
+	if errors.Is(err, context.Canceled) {
+		result.Message, result.ExitCode = supervisor.CodeAborted+": interrupted", controller.ExitInterrupted
+	}
+	a.json = a.json || given(args, "--json")
+	w := watching{app: a, events: given(args, "--events") && command.Flags().Lookup("events") != nil}
+	w.conclude(result)
+}
+
+// given looks for a switch that the parser, stopped by a mistake, may not have reached.
+func given(args []string, flag string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSuffix(arg, "=true") == flag })
 }
 
 func isSlashCommand(arg string) bool {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"io"
 	"os"
 
@@ -11,8 +11,6 @@ import (
 	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/settings"
 )
-
-var _ = register(runCommand)
 
 func runCommand(a *app) *cobra.Command {
 	d := &driving{watching: watching{app: a}}
@@ -28,43 +26,52 @@ func runCommand(a *app) *cobra.Command {
 	r, flags := &d.request, command.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&r.Checks, "check", nil, "a `command` that must exit 0 on the final tree (repeats)")
-	flags.StringArrayVar(&r.Constraints, "constraint", nil, "a hard constraint, in `words` (repeats)")
-	flags.StringArrayVar(&r.Only, "only", nil, "a `glob` of paths that alone may change (repeats)")
-	flags.StringArrayVar(&r.Protect, "protect", nil, "a `glob` of paths that may not change (repeats)")
-	flags.StringSliceVar(&r.Deny, "deny", nil, "a `capability` that no step gets (repeats)")
+	flags.StringArrayVar(&r.Constraints, "constraint", nil, "a rule in plain `words`, which every role is given (repeats)")
+	flags.StringArrayVar(&r.Only, "only", nil, "only paths that match this `glob` may change (repeats)")
+	flags.StringArrayVar(&r.Protect, "protect", nil, "no path that matches this `glob` may change (repeats)")
+	flags.StringSliceVar(&r.Deny, "deny", nil, "no step gets this `capability`: filesystem, shell, web, browser or an adapter (repeats)")
 	addRouteFlags(command, &r.Models)
-	flags.StringArrayVar(&r.Models.Candidates, "candidate", nil, "a MoA candidate's `provider/model` (2 to 4 turn MoA on)")
-	flags.StringVar(&r.Models.Judge, "judge", "", "the MoA Judge's `provider/model`")
-	flags.BoolVar(&r.ApprovePlan, "approve-plan", false, "pause after planning")
+	flags.StringArrayVar(&r.Models.Candidates, "candidate", nil, "a `route` that competes for uncertain steps; 2 to 4 turn on Mixture of Agents")
+	flags.StringVar(&r.Models.Judge, "judge", "", "the `route` that picks among the candidates")
+	flags.BoolVar(&r.ApprovePlan, "approve-plan", false, "show the plan, and wait for your approval")
 	flags.BoolVar(&r.AllowGit, "allow-git", false, "let the shell write .git, though never its hooks or config")
 	flags.BoolVar(&r.GitHubAllowed, "github-allowed", false, "also let it push, with the network and your git credentials")
 	_ = command.RegisterFlagCompletionFunc("deny", cobra.FixedCompletions([]string{"filesystem", "shell", "web", "browser"}, cobra.ShellCompDirectiveNoFileComp))
+	completeRoutes(command, "candidate", "judge")
 	d.addFlags(command)
 	return command
 }
 
 func addRouteFlags(command *cobra.Command, choice *settings.Choice) {
 	flags := command.Flags()
-	flags.StringVar(&choice.Model, "model", "", "the `provider/model` of all three roles")
-	flags.StringVar(&choice.Commander, "commander", "", "the `provider/model` that plans and reviews")
-	flags.StringVar(&choice.Executor, "executor", "", "the `provider/model` that does the work")
-	flags.StringVar(&choice.Watchdog, "watchdog", "", "the `provider/model` that diagnoses trouble")
+	flags.StringVar(&choice.Model, "model", "", "the `route` of all three roles, as PROVIDER/MODEL")
+	flags.StringVar(&choice.Commander, "commander", "", "the `route` that plans and reviews")
+	flags.StringVar(&choice.Executor, "executor", "", "the `route` that does the work")
+	flags.StringVar(&choice.Watchdog, "watchdog", "", "the `route` that diagnoses trouble")
 	flags.StringVar(&choice.Effort, "effort", "", "the reasoning `effort`, such as low, high or off")
-}
-
-func oneText(_ *cobra.Command, args []string) error {
-	if len(args) > 1 {
-		return errors.New("put the text in quotes, as one argument")
-	}
-	return nil
+	completeRoutes(command, "model", "commander", "executor", "watchdog")
 }
 
 // readText returns an argument, or standard input in place of "-".
-func readText(arg string) (string, error) {
+func readText(ctx context.Context, arg string) (string, error) {
 	if arg != "-" {
 		return arg, nil
 	}
-	// Enough to exceed the limit even as UTF-16.
-	data, err := io.ReadAll(io.LimitReader(os.Stdin, 2*controller.MaxTextBytes+8))
-	return text.Decode(data), err
+	var data []byte
+	done := make(chan error, 1)
+	go func() { // a read of standard input cannot be cancelled, only left behind
+		const enough = 2*controller.MaxTextBytes + 8 // to exceed the limit even as UTF-16
+		var err error
+		data, err = io.ReadAll(io.LimitReader(os.Stdin, enough))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return "", usageError("the text cannot be read: " + err.Error())
+		}
+		return text.Decode(data), nil
+	}
 }

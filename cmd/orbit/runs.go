@@ -7,8 +7,6 @@ import (
 	"github.com/orbit/orbit/controller"
 )
 
-var _ = register(runsCommand)
-
 func runsCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "runs", GroupID: groupInspect, Args: cobra.NoArgs,

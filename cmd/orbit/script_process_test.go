@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/creack/pty"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -23,6 +24,7 @@ type process struct {
 	stdout, stderr capture
 	terminal       *os.File
 	seen           int // how much of stderr "expect" has passed
+	stdin          *os.File
 	done           chan struct{}
 	err            error
 }
@@ -74,9 +76,14 @@ func startCmd(ts *testscript.TestScript, _ bool, args []string) {
 		<-p.done
 		_ = p.terminal.Close()
 	})
+	if mode == "-fed" {
+		ts.Check(p.stdin.SetWriteDeadline(time.Now().Add(time.Minute)))
+		_, err := p.stdin.Write(make([]byte, 3<<19)) // more than a pipe holds, and less than Orbit takes
+		ts.Check(err)
+	}
 }
 
-// connect gives the process pipes, of which standard input is never written or closed.
+// connect gives the process pipes, of which standard input is never closed.
 func (p *process) connect(ts *testscript.TestScript, mode string) {
 	pipe := func() (r, w *os.File) {
 		r, w, err := os.Pipe()
@@ -84,13 +91,16 @@ func (p *process) connect(ts *testscript.TestScript, mode string) {
 		ts.Defer(func() { _, _ = r.Close(), w.Close() })
 		return r, w
 	}
-	p.Stdin, _ = pipe()
+	p.Stdin, p.stdin = pipe()
 	p.Stdout, p.Stderr = &p.stdout, &p.stderr
 	switch r, w := pipe(); mode {
 	case "-blocked":
 		p.Stderr = w
 	case "-closed":
 		p.Stderr = w
+		ts.Check(r.Close())
+	case "-unread":
+		p.Stdout = w
 		ts.Check(r.Close())
 	}
 }

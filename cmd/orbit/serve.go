@@ -15,8 +15,6 @@ import (
 	"github.com/orbit/orbit/controller"
 )
 
-var _ = register(serveCommand)
-
 const tokenVariable = "ORBIT_SERVE_TOKEN"
 
 func serveCommand(a *app) *cobra.Command {

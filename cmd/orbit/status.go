@@ -6,8 +6,6 @@ import (
 	"github.com/orbit/orbit/controller"
 )
 
-var _ = register(statusCommand)
-
 func statusCommand(a *app) *cobra.Command {
 	w := &watching{app: a}
 	var follow bool

@@ -9,8 +9,6 @@ import (
 	"github.com/orbit/orbit/controller"
 )
 
-var _ = register(undoCommand)
-
 func undoCommand(a *app) *cobra.Command {
 	var force bool
 	command := &cobra.Command{

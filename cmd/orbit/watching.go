@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"os"
 	"time"
@@ -35,7 +34,7 @@ func (w *watching) display(ctx context.Context) (_ *tui.Display, closeDisplay fu
 	case w.json:
 		display = tui.Events(os.Stderr)
 	default:
-		display, patience = tui.Events(os.Stdout), math.MaxInt64
+		display, patience = tui.Events(w.out.file), math.MaxInt64
 	}
 	return display, func() { display.Close(ctx, patience) }
 }
@@ -44,11 +43,11 @@ func (w *watching) display(ctx context.Context) (_ *tui.Display, closeDisplay fu
 func (w *watching) conclude(result controller.Result) {
 	if w.events && !w.json {
 		w.exitCode = result.ExitCode
-		_, _ = os.Stdout.Write(tui.JSONLine(map[string]any{"kind": "result", "result": result}))
+		w.out.print(tui.JSON(map[string]any{"kind": "result", "result": result}, ""))
 		return
 	}
-	if w.shown && !w.json && result.Data != nil && tui.StyleOf(os.Stdout).Width > 0 {
-		fmt.Println()
+	if w.shown && !w.json && result.Data != nil && w.style().Width > 0 {
+		w.out.print("\n")
 	}
 	w.result(result)
 }

@@ -12,8 +12,9 @@ import (
 
 // A Dialogue asks questions at a terminal.
 type Dialogue struct {
-	in  *bufio.Reader
-	out *os.File
+	in       *bufio.Reader
+	keyboard *os.File // what in reads
+	out      *os.File
 }
 
 // NewDialogue returns nil unless somebody can both see a question and answer it.
@@ -21,7 +22,7 @@ func NewDialogue(in, out *os.File) *Dialogue {
 	if !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) || inBackground(in) {
 		return nil
 	}
-	return &Dialogue{bufio.NewReader(in), out}
+	return &Dialogue{bufio.NewReader(in), in, out}
 }
 
 // Say shows foreign text.
@@ -54,8 +55,34 @@ func (d *Dialogue) Ask(ctx context.Context, question, hint, fallback string) (st
 	}
 }
 
+// DropTypeahead forgets the lines that were typed before now.
+func (d *Dialogue) DropTypeahead(ctx context.Context) { d.waitingLines(ctx) }
+
+// Consult is Ask for an answer in free words: lines pasted together are one answer.
+func (d *Dialogue) Consult(ctx context.Context, question, hint string) (string, error) {
+	answer, err := d.Ask(ctx, question, hint, "")
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(answer + "\n" + d.waitingLines(ctx)), ctx.Err()
+}
+
+func (d *Dialogue) waitingLines(ctx context.Context) string {
+	var lines strings.Builder
+	for ctx.Err() == nil && (d.in.Buffered() > 0 || hasInput(d.keyboard)) {
+		line, err := d.readLine(ctx)
+		if lines.WriteString(line); err != nil {
+			break
+		}
+	}
+	return lines.String()
+}
+
 // readLine leaves its read behind if ctx ends, since a terminal's cannot be cancelled.
 func (d *Dialogue) readLine(ctx context.Context) (string, error) {
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
 	var line string
 	done := make(chan error, 1)
 	go func() {

@@ -48,13 +48,16 @@ func (b *board) draw(s Style, height int, now time.Time) []string {
 	foot := newSheet(s)
 	foot.add("Now", b.activity(foot.inner, now)...)
 	foot.add("Budget", s.budget(b.run, b.spend)...)
-	foot.add("Usage", spending(b.spend))
+	foot.add("Usage", foot.inner.pack(spending(b.spend))...)
 
 	body, room := newSheet(s), min(12, height-1-len(foot.lines))
 	checklist := s.excerptOf(checks(b.run), room/3, bad)
 	body.add("Plan", s.excerptOf(steps(b.run), room-len(checklist), active)...)
 	body.add("Checks", checklist...)
-	lines := slices.Concat([]string{s.clip(rule)}, body.lines, foot.lines)
+	lines := slices.Concat([]string{rule}, body.lines, foot.lines)
+	for i, line := range lines {
+		lines[i] = s.clip(line)
+	}
 	return lines[:min(height, len(lines))]
 }
 
@@ -80,7 +83,7 @@ func (b *board) activity(s Style, now time.Time) []string {
 	for _, stream := range slices.Sorted(maps.Keys(b.calls)) {
 		e := b.calls[stream]
 		who, what := speaker(e), oneLine(e.Title)
-		if e.Kind == controller.EventAsking {
+		if e.Kind == controller.EventAsking && s.Width >= 50 {
 			what = "waiting for " + what
 		}
 		// The time stays in sight, however long the command.

@@ -99,16 +99,11 @@ func (s Style) excerpt(indent, output string, most int) []string {
 }
 
 // candidates compares a MoA step's proposals, and how each fared in its trial.
+// Where a table does not fit, each has its facts under its name.
 func (s Style) candidates(m *state.MoAStep) []string {
 	var rows [][]string
-	spent := func(usage *state.Usage) string {
-		if usage == nil {
-			return ""
-		}
-		return s.paint(faint, plural(usage.TotalTokens, "token")+separator+"cost "+dollars(usage.CostUSD))
-	}
 	for _, c := range m.Candidates {
-		trial := s.mark(waiting) + "not tried"
+		name, trial := oneLine(fmt.Sprintf("%d %s/%s", c.Index, c.Provider, c.Model)), s.mark(waiting)+"not tried"
 		switch failed := slices.IndexFunc(c.Checks, func(r state.CheckResult) bool { return !r.Passed }); {
 		case !c.OK:
 			trial = s.mark(bad) + "unusable: " + truncate(oneLine(c.Error), 40)
@@ -119,14 +114,36 @@ func (s Style) candidates(m *state.MoAStep) []string {
 		case len(c.Checks) > 1:
 			trial = s.mark(good) + plural(len(c.Checks), "check")
 		}
-		name := oneLine(fmt.Sprintf("%d %s/%s", c.Index, c.Provider, c.Model))
 		if c.Index == m.WinningCandidate {
-			name, trial = s.paint(bold, name), trial+s.paint(bold, "  won")
+			name = s.paint(bold, name+" won")
 		}
-		rows = append(rows, []string{name, trial, spent(c.Usage)})
+		rows = append(rows, []string{name, trial, s.spent(c.Usage)})
 	}
 	if m.JudgeUsage != nil {
-		rows = append(rows, []string{"  Judge", "", spent(m.JudgeUsage)})
+		rows = append(rows, []string{"  Judge", "", s.spent(m.JudgeUsage)})
 	}
-	return table(rows)
+	lines := table(rows)
+	if s.fits(lines...) {
+		return lines
+	}
+	lines = nil
+	for _, row := range rows {
+		lines = append(lines, row[0])
+		for _, fact := range row[1:] {
+			if fact != "" {
+				lines = append(lines, s.clip("    "+fact))
+			}
+		}
+	}
+	return lines
+}
+
+func (s Style) spent(usage *state.Usage) string {
+	switch {
+	case usage == nil:
+		return ""
+	case usage.CostUSD == nil:
+		return s.paint(faint, plural(usage.TotalTokens, "token"))
+	}
+	return s.paint(faint, plural(usage.TotalTokens, "token")+separator+dollars(usage.CostUSD))
 }

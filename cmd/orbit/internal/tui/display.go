@@ -1,9 +1,7 @@
 package tui
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -69,7 +67,7 @@ func (d *Display) Hear(e controller.Event) {
 func (d *Display) queue(e controller.Event) {
 	before := len(d.backlog)
 	if d.asJSON {
-		d.backlog = append(d.backlog, JSONLine(e)...)
+		d.backlog = append(d.backlog, JSON(e, "")...)
 	} else {
 		d.backlog = append(d.backlog, join(d.story.tell(d.style, e))...)
 	}
@@ -78,13 +76,11 @@ func (d *Display) queue(e controller.Event) {
 	}
 }
 
-// JSONLine encodes a value that came from JSON as one line.
-func JSONLine(value any) []byte {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // such a value always encodes
-	return line.Bytes()
+// ShowedPlan reports whether a plan was made while the Display was open, and so is on the screen.
+func (d *Display) ShowedPlan() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.story.planned
 }
 
 // Close takes down the live view and writes what is left. It gives up on a

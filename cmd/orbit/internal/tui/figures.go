@@ -22,11 +22,15 @@ func count(n int) string {
 	return strconv.Itoa(n)
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func plural(n int, noun string) string { return count(n) + " " + inflect(n, noun) }
+
+func exactly(n int, noun string) string { return strconv.Itoa(n) + " " + inflect(n, noun) }
+
+func inflect(n int, noun string) string {
+	if n == 1 {
+		return noun
 	}
-	return count(n) + " " + noun
+	return noun + "s"
 }
 
 // dollars never passes off an unknown or a tiny cost as none.
@@ -45,7 +49,7 @@ func dollars(cost *float64) string {
 func clock(elapsed time.Duration) string { return max(0, elapsed).Truncate(time.Second).String() }
 
 // spending words what a run has used.
-func spending(spend controller.Spend) string {
+func spending(spend controller.Spend) []string {
 	tokens := plural(spend.TotalTokens, "token")
 	if spend.EstimatedCalls > 0 {
 		tokens = "about " + tokens
@@ -55,15 +59,18 @@ func spending(spend controller.Spend) string {
 	if input := spend.InputTokens + spend.CacheWriteTokens + spend.CacheReadTokens; input > 0 && spend.EstimatedCalls == 0 {
 		parts = append(parts, fmt.Sprintf("%d%% cache hits", 100*spend.CacheReadTokens/input))
 	}
-	return strings.Join(append(parts, "cost "+dollars(spend.CostUSD)), separator)
+	return append(parts, "cost "+dollars(spend.CostUSD))
 }
 
 // budget draws the loops, and any cap that the user set or that is drawing near.
 func (s Style) budget(run *state.State, spend controller.Spend) []string {
 	var bars []string
+	cells := 10
+	if s.narrow() {
+		cells = 5
+	}
 	add := func(used, most float64, words string) {
-		const cells = 10
-		color, full := cyan, min(cells, int(cells*used/most+0.5))
+		color, full := cyan, min(cells, int(float64(cells)*used/most+0.5))
 		if used/most >= 0.8 {
 			color = yellow
 		}

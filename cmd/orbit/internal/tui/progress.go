@@ -16,6 +16,7 @@ type story struct {
 	begun    map[string]bool // streams whose current tool call has had its line
 	approved bool            // the Commander has just let the work pass
 	step     string          // whose work that was; "" in a final review
+	planned  bool
 }
 
 func (t *story) tell(s Style, e controller.Event) []string {
@@ -27,6 +28,7 @@ func (t *story) tell(s Style, e controller.Event) []string {
 	case controller.EventCheck:
 		return s.check(e, 6)
 	case controller.EventState:
+		t.planned = t.planned || e.State.Phase == state.Planning
 		return t.veto(s, e.State)
 	case controller.EventReply:
 		return t.reply(s, e)
@@ -65,7 +67,11 @@ func (s Style) check(e controller.Event, most int) []string {
 }
 
 func (s Style) remark(who, words string) []string {
-	return s.block("  "+s.paint(cyan, who+":")+" ", plain, oneLine(words))
+	label := "  " + s.paint(cyan, who+":") + " "
+	if s.narrow() {
+		return append([]string{strings.TrimRight(label, " ")}, s.block("    ", plain, oneLine(words))...)
+	}
+	return s.block(label, plain, oneLine(words))
 }
 
 // tool names a call when it begins, so that a slow one is seen in a log too.

@@ -24,12 +24,25 @@ func (s Style) Runs(runs []controller.Run) string {
 			count(run.Usage.TotalTokens), dollars(run.Usage.CostUSD), oneLine(cmp.Or(run.Problem, run.Goal)),
 		})
 	}
+	if s.narrow() {
+		return join(s.stackedRuns(rows[1:]))
+	}
 	lines := table(rows)
 	lines[0] = s.paint(faint, lines[0])
 	for i, line := range lines {
 		lines[i] = s.clip(line)
 	}
 	return join(lines)
+}
+
+// stackedRuns puts each run's goal, the last cell, under its other facts.
+func (s Style) stackedRuns(rows [][]string) []string {
+	var lines []string
+	for _, row := range rows {
+		id, started, outcome, goal := row[0], row[1], row[2], row[len(row)-1]
+		lines = append(append(lines, s.pack([]string{id, started, outcome})...), s.clip("  "+goal))
+	}
+	return lines
 }
 
 func (s Style) outcomeOf(run controller.Run) string {
@@ -60,7 +73,7 @@ func (s Style) Doctor(report controller.Report) string {
 	var lines []string
 	for _, finding := range report.Checks {
 		name := s.mark(marks[finding.Status]) + oneLine(finding.Name)
-		if finding.Status == controller.Pass && (s.Width == 0 || s.Width > 2*width) {
+		if finding.Status == controller.Pass && (s.Width == 0 || s.Width > 2*width+10) {
 			lines = append(lines, s.block(pad(name, width+4), faint, finding.Detail)...)
 		} else { // a remedy needs the whole width
 			lines = append(append(lines, s.clip(name)), s.block("    ", plain, finding.Detail)...)

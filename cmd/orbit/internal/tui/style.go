@@ -1,12 +1,13 @@
 // Package tui shows runs to people: progress as it happens, a live view on a
 // terminal, and the reports of the other commands.
 //
-// Text from models and files reaches the screen only through [Style.block] and
-// [oneLine], which make its control characters visible.
+// Text from models and files reaches the screen only through functions that make
+// its control characters visible: Style.block, oneLine, [Style.Diff] and [JSON].
 package tui
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/clipperhouse/displaywidth"
@@ -29,6 +30,9 @@ func StyleOf(file *os.File) Style {
 	width, _ := size(file)
 	return Style{Color: redraws(file) && os.Getenv("NO_COLOR") == "", Width: width}
 }
+
+// narrow reports whether things that usually stand side by side must be stacked.
+func (s Style) narrow() bool { return s.Width > 0 && s.Width < 60 }
 
 func redraws(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && takesEscapes(file)
@@ -125,25 +129,22 @@ func (s Style) block(prefix string, color ink, words string) []string {
 	return lines
 }
 
-// wrap breaks a line after a space or a wide character, and never at a hyphen,
-// which would split the flags of a command.
-func wrap(line string, width int) []string {
-	var rows []string
-	var start, end, used, cut, usedAtCut int
-	for graphemes := displaywidth.StringGraphemes(line); graphemes.Next(); {
-		grapheme, columns := graphemes.Value(), graphemes.Width()
-		for used+columns > width && used > 0 && grapheme != " " {
-			if cut == start || columns > 1 {
-				cut, usedAtCut = end, used
-			}
-			rows = append(rows, strings.TrimRight(line[start:cut], " "))
-			start, used = cut, used-usedAtCut
-		}
-		if end, used = end+len(grapheme), used+columns; grapheme == " " || columns > 1 {
-			cut, usedAtCut = end, used
+// fits reports whether clipping would leave all the lines whole.
+func (s Style) fits(lines ...string) bool {
+	return !slices.ContainsFunc(lines, func(line string) bool { return s.clip(line) != line })
+}
+
+// pack sets safe phrases in a row, and starts another only between two of them.
+func (s Style) pack(phrases []string) []string {
+	var lines []string
+	for _, phrase := range phrases {
+		if last := len(lines) - 1; last >= 0 && s.fits(lines[last]+separator+phrase) {
+			lines[last] += separator + phrase
+		} else {
+			lines = append(lines, phrase)
 		}
 	}
-	return append(rows, strings.TrimRight(line[start:], " "))
+	return lines
 }
 
 // table lines up rows of safe cells. The last cell of a row is not padded.

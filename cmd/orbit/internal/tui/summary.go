@@ -31,7 +31,7 @@ func newSheet(s Style) *sheet {
 // add appends lines that are already safe.
 func (s *sheet) add(label string, lines ...string) {
 	for _, line := range lines {
-		s.lines, label = append(s.lines, s.clip(s.paint(faint, pad(label, labelWidth-1))+" "+line)), ""
+		s.lines, label = append(s.lines, s.paint(faint, pad(label, labelWidth-1))+" "+line), ""
 	}
 }
 
@@ -45,7 +45,7 @@ func (s *sheet) say(label string, color ink, words string) {
 func (s *sheet) list(label string, items []item) {
 	var lines []string
 	for _, it := range items {
-		if line := s.line(it); s.inner.clip(line) == line {
+		if line := s.line(it); s.inner.fits(line) {
 			lines = append(lines, line)
 		} else {
 			lines = append(lines, s.inner.block(s.mark(it.mark)+it.id, plain, strings.TrimSpace(oneLine(it.words)+"  "+it.aside))...)
@@ -78,7 +78,7 @@ func (s Style) Summary(r controller.Result) string {
 		spend = r.Usage.Spend
 	}
 	sheet.add("Budget", s.budget(run, spend)...)
-	sheet.say("Usage", plain, spending(spend))
+	sheet.add("Usage", sheet.inner.pack(spending(spend))...)
 	sheet.say("Warning", yellow, strings.Join(r.Warnings, "\n"))
 	sheet.say("Run", plain, shortID(r.RunID))
 	sheet.say("Next", bold, next(r))
@@ -88,7 +88,7 @@ func (s Style) Summary(r controller.Result) string {
 func (s *sheet) outcome(r controller.Result) {
 	run := r.Data
 	if run.MoAStep != nil {
-		s.add("MoA "+oneLine(run.MoAStep.StepID), s.candidates(run.MoAStep)...)
+		s.add("MoA "+oneLine(run.MoAStep.StepID), s.inner.candidates(run.MoAStep)...)
 	}
 	if items := checks(run); len(items) > 0 {
 		s.list("Checks", items)

@@ -14,3 +14,5 @@ func takesEscapes(file *os.File) bool {
 }
 
 func inBackground(*os.File) bool { return false }
+
+func hasInput(*os.File) bool { return false }
