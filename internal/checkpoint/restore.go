@@ -47,6 +47,33 @@ func (s *Store) Restore(targets map[string]Entry) (err error) {
 	return nil
 }
 
+// Move renames what no checkpoint holds, and makes the folders above its new
+// place. It does nothing, and reports false, if it is gone or something is in the way.
+func (s *Store) Move(from, to string) (moved bool, err error) {
+	root, err := os.OpenRoot(s.Root)
+	if err != nil {
+		return false, err
+	}
+	r := restorer{Store: s, root: root, modes: map[string]fs.FileMode{}}
+	defer func() { err = errors.Join(err, r.setFolderModes(), root.Close()) }()
+	for _, name := range Lineage(to) {
+		if info, err := root.Lstat(name); err == nil && (name == to || !info.IsDir()) {
+			return false, nil
+		}
+	}
+	if reachable, err := r.enter(from, false); !reachable {
+		return false, err
+	}
+	if _, err := root.Lstat(from); gone(err) {
+		return false, nil
+	}
+	if _, err := r.enter(to, true); err != nil {
+		return false, err
+	}
+	err = root.Rename(from, to)
+	return err == nil, err
+}
+
 type restorer struct {
 	*Store
 	root *os.Root

@@ -161,6 +161,21 @@ func TestWhatUndoLeavesOfBuildsAndRepositories(t *testing.T) {
 	same(t, s.undo("").NotCovered, "made/.git", "target/")
 }
 
+func TestUndoMovesBackWhatNoCheckpointHolds(t *testing.T) {
+	s := newSite(t, nil, ".gitignore", "/api/.env\n/api/out/\n*.cfg\n", "local.cfg", "mine", "gone.cfg", "x",
+		"api/main", "old", "api/.env", "A=1", "api/out/bin", "built", "api/node_modules/m", "m", "api/lib/.git/HEAD", "ref")
+	s.start("P0")
+	s.sh("mv api server; mv local.cfg local.bak; rm gone.cfg; echo y > other.cfg; echo made > made.cfg")
+	s.sh("mv server service; echo new > service/main; mv made.cfg made")
+	s.end("P0")
+	for range 2 {
+		same(t, s.undo("").NotCovered, "gone.cfg", "made.cfg", "other.cfg")
+		s.holds("api/main", "old", "api/.env", "A=1", "api/out/bin", "built", "api/node_modules/m", "m", "api/lib/.git/HEAD", "ref",
+			"local.cfg", "mine", "local.bak", absent, "service", absent, "gone.cfg", absent, "made.cfg", absent, "made", absent)
+		s.pause()
+	}
+}
+
 func TestATreeTooDeepToNameStopsNothing(t *testing.T) {
 	s := newSite(t, nil, "f", "old")
 	s.start("P0")

@@ -42,8 +42,10 @@ func (w *Workspace) Undo(step string, force bool) (Undone, error) {
 		if err := w.quiesce(); err != nil {
 			return Undone{}, err
 		}
-		history := slices.DeleteFunc(w.history(nil), func(c checkpoint.Change) bool { return c.Checkpoint <= from.After })
-		trails := trailsOf(history, every)
+		history := func() []checkpoint.Change {
+			return slices.DeleteFunc(w.history(nil), func(c checkpoint.Change) bool { return c.Checkpoint <= from.After })
+		}
+		trails := trailsOf(history(), every)
 		var undone Undone
 		var conflicts []string
 		targets := map[string]checkpoint.Change{}
@@ -59,7 +61,10 @@ func (w *Workspace) Undo(step string, force bool) (Undone, error) {
 		if slices.Sort(conflicts); len(conflicts) > 0 && !force {
 			return Undone{}, &ConflictError{conflicts}
 		}
-		undone.Files, undone.NotCovered = changedFiles(trails), uncovered(history, every)
+		if err := w.moveBack(history()); err != nil {
+			return Undone{}, err
+		}
+		undone.Files, undone.NotCovered = changedFiles(trails), uncovered(history(), every)
 		for _, name := range w.store.Landmarks().Repositories {
 			if made, ok := targets[path.Dir(name)]; ok && made.Before.Kind == checkpoint.Absent {
 				undone.NotCovered = append(undone.NotCovered, name) // and so its folder stays
