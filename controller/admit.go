@@ -4,9 +4,9 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/orbit/orbit/internal/text"
+	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/supervisor"
@@ -57,18 +57,15 @@ func (c *Controller) admit(r Request, config *settings.Settings, current *state.
 }
 
 func (c *Controller) admitNew(o *order, r Request, config *settings.Settings) error {
-	home, _ := os.UserHomeDir()
-	if home, _ = filepath.EvalSymlinks(home); c.root == home || c.root == filepath.Dir(c.root) {
-		return refuse(CodeWorkspaceMissing, "%s is too wide to checkpoint and confine; run Orbit in a project's folder", c.root)
+	if err := workspace.CheckRoot(c.root, c.home.Store); err != nil {
+		return refuse(CodeWorkspaceMissing, "%v", err)
 	}
 	brief, err := c.brief(r, config)
 	if err != nil {
 		return err
 	}
 	id := r.RunID
-	// A run that .cx has lost may still have checkpoints under its id.
-	_, known := c.readGrants(id)
-	if _, err := os.Lstat(c.cxPath(runDir(id))); id == "" || known || err == nil {
+	if id == "" || c.taken(id) {
 		id = newRunID()
 	}
 	previous := o.state
@@ -112,6 +109,13 @@ func (c *Controller) admitAgain(o *order, r Request) error {
 		o.idle = *resumed == supervisor.Resumed{}
 	}
 	return nil
+}
+
+// taken is true also of a run that .cx has lost, which may still have checkpoints.
+func (c *Controller) taken(id string) bool {
+	entry, unreadable := c.home.Entry(id)
+	_, err := os.Lstat(c.cxPath(runDir(id)))
+	return entry != nil || unreadable != nil || err == nil
 }
 
 // newRunID returns a random UUID.

@@ -16,7 +16,7 @@ func (c *Controller) Audit(trace, key string) (kernel.AuditReport, error) {
 	defer file.Close()
 	secret := []byte(key)
 	if key == "" {
-		if secret, err = c.auditKey(false); err != nil {
+		if secret, err = c.home.AuditKey(false); err != nil {
 			return kernel.AuditReport{}, err
 		}
 	}

@@ -7,12 +7,11 @@ package controller
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 
+	"github.com/orbit/orbit/controller/internal/statehome"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/settings"
 )
@@ -32,8 +31,7 @@ type Options struct {
 type Controller struct {
 	options Options
 	root    string // the workspace, with links resolved
-	home    string // Orbit's state home
-	store   string // this workspace's folder there
+	home    statehome.Home
 
 	// wrapJournal lets tests fail or die at any write of the journal.
 	wrapJournal func(kernel.File) kernel.File
@@ -48,12 +46,11 @@ func New(options Options) (*Controller, error) {
 	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
 		return nil, refuse(CodeWorkspaceMissing, "%q is not a folder; name the project's folder with -C", cmp.Or(options.Dir, "."))
 	}
-	home, err := settings.StateHome()
+	home, err := statehome.For(root)
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256([]byte(root))
-	return &Controller{options: options, root: root, home: home, store: filepath.Join(home, "workspaces", hex.EncodeToString(sum[:10]))}, nil
+	return &Controller{options: options, root: root, home: home}, nil
 }
 
 // Dir is the workspace's absolute path.

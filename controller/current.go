@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/orbit/orbit/controller/internal/statehome"
+	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/state"
 )
 
@@ -12,10 +14,11 @@ import (
 type current struct {
 	state   *state.State // nil if there is none
 	summary summary
-	grants  grants
+	grants  *statehome.Grants // nil if this machine does not know the run
 	// journaled says that state is the last one in a journal that this machine wrote.
 	journaled bool
-	behind    bool // state.json is older than that
+	behind    bool // state.json says something else
+	edited    bool // and not just because it is older
 	alive     bool
 }
 
@@ -37,36 +40,22 @@ func (c *Controller) currentIn(cx *os.Root) (current, error) {
 		if invalid.Code == state.CodeUnsupported {
 			remedy = "Finish that run with the program that wrote it, or move the file aside"
 		}
-		return current{}, refuse(invalid.Code, "%s cannot be used, and was left as it is: %s. %s", c.cxPath("state.json"), invalid.Reason, remedy)
+		return current{}, refuse(invalid.Code, "%s cannot be used, and was left as it is: %s. %s", c.cxPath(stateName), invalid.Reason, remedy)
 	}
 	found := current{state: saved}
-	var ids []string
 	if saved != nil {
-		ids = append(ids, saved.RunID)
+		if found, err = c.recorded(cx, saved.RunID, saved); err != nil {
+			return found, err
+		}
 	}
 	// A new run's first state may have reached its journal and not the file.
-	if latest := c.latestRun(); latest != "" && (saved == nil || saved.Phase.Closed() && latest != saved.RunID) {
-		ids = append(ids, latest)
-	}
-	for _, id := range ids {
-		granted, known := c.readGrants(id)
-		if !known {
-			continue
-		}
-		own := saved != nil && id == saved.RunID
-		if own {
-			found.grants = granted
-		}
-		sum, err := readSummary(cx, id)
+	if latest := c.home.Latest(); latest != "" && (saved == nil || saved.Phase.Closed() && latest != saved.RunID) {
+		next, err := c.recorded(cx, latest, nil)
 		if err != nil {
-			return found, c.damaged(id, err)
+			return found, err
 		}
-		last, err := sum.lastState()
-		if err != nil {
-			return found, c.damaged(id, err)
-		}
-		if last != nil && (saved == nil || last.Revision >= saved.Revision) {
-			found = current{state: last, summary: sum, grants: granted, journaled: true, behind: !own || last.Revision > saved.Revision}
+		if next.journaled && (saved == nil || next.state.Revision >= saved.Revision) {
+			found = next
 		}
 	}
 	if found.state != nil && !found.journaled {
@@ -75,6 +64,36 @@ func (c *Controller) currentIn(cx *os.Root) (current, error) {
 	return found, nil
 }
 
+// recorded returns a run as this machine's journal has it, or else as saved,
+// which may be nil.
+func (c *Controller) recorded(cx *os.Root, id string, saved *state.State) (current, error) {
+	found := current{state: saved}
+	entry, err := c.home.Entry(id)
+	if err != nil {
+		return found, refuse(CodeStorage, "%v. Use the Orbit that wrote it, or move it aside, and the run is adopted with no grants", err)
+	} else if entry == nil {
+		return found, nil
+	}
+	var last *state.State
+	sum, err := readSummary(cx, id)
+	if err == nil {
+		last, err = sum.lastState()
+	}
+	if err != nil {
+		return found, c.damaged(id, err)
+	}
+	// After Orbit let go, dsh-orbit may have taken the run further.
+	overtaken := last != nil && saved != nil && sum.Sealed && saved.Revision > last.Revision && saved.UpdatedAt > last.UpdatedAt && entry.Covers(saved)
+	if last != nil && !overtaken && entry.Covers(last) {
+		found = current{state: last, summary: sum, journaled: true, behind: saved == nil || kernel.Digest(saved) != kernel.Digest(last)}
+		found.edited = found.behind && saved != nil && saved.Revision >= last.Revision
+	}
+	if found.state != nil && entry.Covers(found.state) {
+		found.grants = &entry.Grants
+	}
+	return found, nil
+}
+
 func (c *Controller) damaged(id string, err error) error {
-	return refuse(CodeJournal, "%s: %v. Move the file aside, and \"orbit resume\" goes on from the last saved state", c.cxPath(runDir(id, journalName)), err)
+	return refuse(CodeJournal, "%s: %v. Rename the file to journal-damaged.jsonl, and \"orbit resume\" goes on from the last saved state", c.cxPath(runDir(id, journalName)), err)
 }

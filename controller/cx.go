@@ -2,6 +2,7 @@ package controller
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -9,12 +10,14 @@ import (
 
 	"github.com/orbit/orbit/guards"
 	"github.com/orbit/orbit/internal/durable"
+	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/state"
 )
 
 // Names under .cx.
 const (
 	lockName    = "driver.lock"
+	stateName   = "state.json"
 	runsDir     = "runs"
 	journalName = "journal.jsonl"
 	summaryName = "summary.json"
@@ -85,7 +88,7 @@ func entries(cx *os.Root, dir string) []fs.DirEntry {
 // lockFiles are both held by a driver. The one in .cx is seen by every user of
 // the folder; the one in the state home survives an unconfined `git clean`.
 func (c *Controller) lockFiles() []string {
-	return []string{c.cxPath(lockName), filepath.Join(c.store, lockName)}
+	return []string{c.cxPath(lockName), filepath.Join(c.home.Store, lockName)}
 }
 
 func (c *Controller) driverAlive() bool {
@@ -119,7 +122,7 @@ func (c *Controller) hold() (_ *holder, err error) {
 	for _, file := range c.lockFiles() {
 		fence, err := guards.Acquire(file)
 		if errors.Is(err, guards.ErrFenceHeld) {
-			return nil, refuse(CodeDriverConflict, "another Orbit is driving this folder; watch it with \"orbit status --follow\", or end it with \"orbit stop\"")
+			return nil, c.conflict()
 		} else if err != nil {
 			return nil, refuse(CodeStorage, "%v; the project's folder and XDG_STATE_HOME must be writable", err)
 		}
@@ -127,11 +130,29 @@ func (c *Controller) hold() (_ *holder, err error) {
 	}
 	durable.Sweep(h.cx, ".")
 	if h.current, err = c.currentIn(h.cx); err == nil && h.current.behind {
-		if err := state.Write(h.cx, h.current.state); err != nil {
+		if err := h.level(); err != nil {
 			return nil, refuse(CodeStorage, "%v; the project's folder must be writable, and have room", err)
 		}
 	}
 	return h, err
+}
+
+func (c *Controller) conflict() error {
+	busy := "another Orbit is driving this folder"
+	if current, _ := c.current(); current.state != nil && current.state.Phase.Running() {
+		busy += fmt.Sprintf(" (run %s, %q)", current.state.RunID, text.Line(current.state.Goal, 80))
+	}
+	return refuse(CodeDriverConflict, "%s; watch it with \"orbit status --follow\", or end it with \"orbit stop\"", busy)
+}
+
+// level rewrites state.json from the journal, and keeps one that somebody edited.
+func (h *holder) level() error {
+	if h.current.edited {
+		if err := h.keep(stateName, h.current.state.RunID, "state-until-%d.json"); err != nil {
+			return err
+		}
+	}
+	return state.Write(h.cx, h.current.state)
 }
 
 func (h *holder) release() {

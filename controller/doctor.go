@@ -11,6 +11,7 @@ import (
 
 	"github.com/orbit/orbit/guards"
 	"github.com/orbit/orbit/internal/sandbox"
+	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 )
@@ -70,7 +71,7 @@ func (c *Controller) Doctor(ctx context.Context, probe bool) Report {
 func (c *Controller) examineStorage(r *Report) {
 	for _, place := range []struct{ name, dir, remedy string }{
 		{"state-storage", c.cxPath(), "Orbit keeps its state in the project's folder"},
-		{"checkpoint-storage", c.store, "set XDG_STATE_HOME to a folder of your own"},
+		{"checkpoint-storage", c.home.Store, "set XDG_STATE_HOME to a folder of your own"},
 	} {
 		dir := place.dir
 		for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
@@ -82,7 +83,22 @@ func (c *Controller) examineStorage(r *Report) {
 			r.Add(place.name, Fail, "%s is not writable; %s", dir, place.remedy)
 		}
 	}
-	switch current, err := c.current(); {
+	if err := workspace.CheckRoot(c.root, c.home.Store); err != nil {
+		r.Add("workspace", Warn, "%v", err)
+	} else if _, err := c.instructions(); err != nil {
+		r.Add("workspace", Fail, "%v", err)
+	}
+	if _, err := c.home.AuditKey(false); err != nil {
+		r.Add("audit-key", Fail, "%v", err)
+	}
+	current, err := c.current()
+	if err == nil && current.journaled && !current.state.Phase.Closed() {
+		// A resume reads the whole journal, where a status starts from its cache.
+		if _, err = c.readTrace(c.cxPath(runDir(current.state.RunID, journalName))); err != nil {
+			err = c.damaged(current.state.RunID, err)
+		}
+	}
+	switch {
 	case err != nil:
 		r.Add("state-file", Fail, "%v", err)
 	case current.state == nil:

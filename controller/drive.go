@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/orbit/orbit/controller/internal/stall"
+	"github.com/orbit/orbit/controller/internal/statehome"
 	"github.com/orbit/orbit/guards"
 	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/kernel"
@@ -37,7 +40,7 @@ type drive struct {
 	limits   state.Limits
 	admitted int // model calls, counted before their intents are written
 	narrator narrator
-	stalls   map[string]*stallClock
+	stalls   map[string]*stall.Clock
 	races    map[string]*race
 }
 
@@ -45,7 +48,7 @@ type drive struct {
 func (h *holder) drive(ctx context.Context, config *settings.Settings, o order, started func(Result)) (Result, error) {
 	d := &drive{holder: h, order: o, id: o.state.RunID, config: config, started: started}
 	defer d.close()
-	key, err := h.auditKey(true)
+	key, err := h.home.AuditKey(true)
 	if err != nil {
 		return Result{}, refuse(CodeStorage, "the audit key: %v", err)
 	}
@@ -70,7 +73,7 @@ func (h *holder) drive(ctx context.Context, config *settings.Settings, o order, 
 	if err == nil {
 		err = journal.Seal(key)
 	}
-	return d.conclude(err), nil
+	return d.conclude(err)
 }
 
 // prepare opens the journal and all that the channels need, and fills in the window.
@@ -80,15 +83,18 @@ func (d *drive) prepare(ctx context.Context) (*kernel.Journal, []*kernel.Record,
 		Orbit: Version(), Fingerprint: kernel.Fingerprint{Kernel: kernel.Edition, Prompts: promptsDigest()},
 		Input: d.input, NoSandbox: d.noSandbox, Warnings: slices.Clone(d.config.Warnings),
 	}
-	input, granted, fresh := &d.window.Input, d.current.grants, d.isNew || !d.current.journaled
+	input, granted := &d.window.Input, *cmp.Or(d.current.grants, new(statehome.Grants))
+	// A drive that only closes the run asks no model, so other prompts do not matter to it.
+	upgraded := d.current.summary.Edition != d.window.edition() && !input.Stop && input.Undone == nil
+	fresh := d.isNew || !d.current.journaled || upgraded
 	if d.isNew {
-		granted = grants{AllowGit: d.state.AllowGit, GitHubAllowed: d.state.GitHubAllowed, OwnChecks: true}
+		granted = statehome.Grants{AllowGit: d.state.AllowGit, GitHubAllowed: d.state.GitHubAllowed, OwnChecks: true}
 	} else if fresh {
 		d.adopt(granted)
 	}
 	d.brief = d.state.Brief
 	err := d.equip(ctx, granted)
-	if err == nil && fresh && !input.Stop {
+	if err == nil && (d.isNew || !d.current.journaled) && !input.Stop {
 		input.Instructions, err = d.instructions()
 		input.Instructions = d.masker.Mask(input.Instructions)
 	}
@@ -109,6 +115,7 @@ func (d *drive) prepare(ctx context.Context) (*kernel.Journal, []*kernel.Record,
 	}
 	input.Instructions, d.summary = first.Input.Instructions, d.current.summary
 	d.admitted = d.summary.Meter.total().Calls
+	d.narrator.warned = d.summary.lastingWarnings()
 	d.narrator.state, err = d.summary.lastState()
 	return journal, past, err
 }
@@ -165,10 +172,13 @@ func (d *drive) announce(event Event) {
 }
 
 // conclude reports the run as the journal has it.
-func (d *drive) conclude(failure error) Result {
+func (d *drive) conclude(failure error) (Result, error) {
 	last, err := d.summary.lastState()
 	if last == nil {
-		return Refused("", refuse(CodeStorage, "%v", errors.Join(failure, err)))
+		if d.isNew {
+			d.forget(d.id) // or failed starts would push real runs out of the history
+		}
+		return Result{}, refuse(CodeStorage, "%v; the project's folder must be writable, and have room", errors.Join(failure, err))
 	}
 	result := current{state: last, summary: d.summary}.result()
 	if failure != nil {
@@ -176,7 +186,10 @@ func (d *drive) conclude(failure error) Result {
 		result.Message = fmt.Sprintf("%s: %v", CodeStorage, failure)
 		result.Next = "Nothing recorded is lost. Mend the cause, such as a full disk, and then: orbit resume"
 	}
-	return result
+	if unread := len(d.notes()); unread > 0 && last.Phase.Closed() {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the run ended before an Executor could read %d of your notes", unread))
+	}
+	return result, nil
 }
 
 func (d *drive) close() {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/orbit/orbit/controller/internal/statehome"
 	"github.com/orbit/orbit/guards"
 	"github.com/orbit/orbit/internal/sandbox"
 	"github.com/orbit/orbit/internal/workspace"
@@ -15,7 +16,7 @@ import (
 )
 
 // equip opens the workspace and the tools, and notes in the window what they offer.
-func (d *drive) equip(ctx context.Context, granted grants) (err error) {
+func (d *drive) equip(ctx context.Context, granted statehome.Grants) (err error) {
 	policy := d.policy(d.config)
 	offline := slices.Contains(d.brief.Deny, state.Web)
 	policy.Disabled = d.noSandbox && !policy.ReadOnly
@@ -26,7 +27,7 @@ func (d *drive) equip(ctx context.Context, granted grants) (err error) {
 		scope = guards.Scope{} // nothing will run, and a faulty pattern must not keep the run open
 	}
 	d.tree, err = workspace.Open(workspace.Config{
-		Root: d.root, Store: d.store, RunID: d.id, Sandbox: policy, CheckTimeout: d.config.CheckTimeout,
+		Root: d.root, Store: d.home.Store, RunID: d.id, Sandbox: policy, CheckTimeout: d.config.CheckTimeout,
 		Scope: scope, OnSecretFile: d.masker.LearnFile,
 	})
 	if err != nil {
@@ -67,7 +68,7 @@ func (c *Controller) policy(config *settings.Settings) sandbox.Policy {
 	_, keyNames := config.Secrets()
 	return sandbox.Policy{
 		Workspace: c.root, ReadOnly: c.host().ReadOnly, Writable: config.Sandbox.Writable, CacheDir: c.cacheDir(),
-		Hidden: append(config.PrivatePaths(), c.home), Env: guards.CleanEnviron(os.Environ(), config.Sandbox.Env, keyNames),
+		Hidden: append(config.PrivatePaths(), c.home.Dir), Env: guards.CleanEnviron(os.Environ(), config.Sandbox.Env, keyNames),
 	}
 }
 

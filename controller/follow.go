@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"time"
 
@@ -55,6 +56,10 @@ func (c *Controller) Log(ctx context.Context, trace string, follow bool, hear fu
 			// Once the driver has gone, one more pass gets its last words.
 			if last = !c.driverAlive(); !last {
 				time.Sleep(2 * pollEvery)
+			}
+			if reader.Torn() { // a driver may finish that line, or drop it
+				at := reader.Position()
+				reader = kernel.NewReader(io.NewSectionReader(file, at.Offset, math.MaxInt64), at)
 			}
 			continue
 		case err != nil:

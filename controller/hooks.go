@@ -23,12 +23,13 @@ const hookTimeout = 30 * time.Second
 // runHook tells the user's hook how a drive ended. A hook is unconfined, so it
 // runs in the user's home with a PATH that leads nowhere into the workspace. Its
 // failure is a warning.
-func (c *Controller) runHook(ctx context.Context, hooks settings.Hooks, result *Result) {
-	name, command := "onPause", hooks.OnPause
+func (c *Controller) runHook(ctx context.Context, config *settings.Settings, result *Result) {
+	name, command := "onPause", config.Hooks.OnPause
 	if result.Phase.Closed() {
-		name, command = "onFinish", hooks.OnFinish
+		name, command = "onFinish", config.Hooks.OnFinish
 	}
-	if command == "" || result.ExitCode == ExitInterrupted {
+	// A closed run that failed has no seal yet, and the resume that adds it runs the hook.
+	if command == "" || result.ExitCode == ExitInterrupted || result.ExitCode == ExitFailed && result.Phase.Closed() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, hookTimeout)
@@ -43,7 +44,8 @@ func (c *Controller) runHook(ctx context.Context, hooks settings.Hooks, result *
 		err = hook.Run()
 	}
 	if err != nil {
-		result.Warnings = append(result.Warnings, strings.TrimSpace(fmt.Sprintf("the %s hook failed: %v %s", name, err, text.Line(output.String(), 300))))
+		said := text.Line(c.newMasker(config).Mask(output.String()), 300)
+		result.Warnings = append(result.Warnings, strings.TrimSpace(fmt.Sprintf("the %s hook failed: %v %s", name, err, said)))
 	}
 }
 
@@ -54,7 +56,7 @@ func (c *Controller) outside() string {
 			return home
 		}
 	}
-	return c.home
+	return c.home.Dir
 }
 
 func (c *Controller) outsidePath() string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/orbit/orbit/controller/internal/statehome"
 	"github.com/orbit/orbit/internal/durable"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/roles"
@@ -34,6 +35,13 @@ func (c *Controller) post(id, name, content string) error {
 	return durable.WriteIn(cx, runDir(id, inboxName, name), []byte(content), 0o600)
 }
 
+func (c *Controller) stopPath(id string) string { return c.cxPath(runDir(id, inboxName, stopFile)) }
+
+func (c *Controller) stopPosted(id string) bool {
+	_, err := os.Lstat(c.stopPath(id))
+	return err == nil
+}
+
 // Note leaves a message that the Executor gets at its next turn.
 func (c *Controller) Note(note string) Result {
 	result := c.Status()
@@ -46,6 +54,9 @@ func (c *Controller) Note(note string) Result {
 	case result.Phase.Closed():
 		return Refused("note", refuse(CodeRunNotFound, "the run is over (%s), so nobody would read a note", result.Phase))
 	}
+	if err := c.claimInbox(); err != nil {
+		return Refused("note", err)
+	}
 	if err := c.post(result.RunID, fmt.Sprintf("%s%d-%d", notePrefix, time.Now().UnixNano(), os.Getpid()), note); err != nil {
 		return Refused("note", refuse(CodeStorage, "%v", err))
 	}
@@ -53,7 +64,29 @@ func (c *Controller) Note(note string) Result {
 	return result
 }
 
-func (d *drive) readNotes(context.Context, kernel.Request) (any, error) {
+// claimInbox makes the run known if it is not, since adopting an unknown run
+// discards whatever its inbox holds.
+func (c *Controller) claimInbox() error {
+	// A driver that does not know it has another state home, and reads the inbox all the same.
+	if current, err := c.current(); err != nil || current.grants != nil || c.driverAlive() {
+		return err
+	}
+	h, err := c.hold()
+	if err != nil {
+		return err
+	}
+	defer h.release()
+	if h.current.state != nil && h.current.grants == nil {
+		if err := h.claim(h.current.state, statehome.Grants{}); err != nil {
+			return refuse(CodeStorage, "%v", err)
+		}
+	}
+	return nil
+}
+
+func (d *drive) readNotes(context.Context, kernel.Request) (any, error) { return d.notes(), nil }
+
+func (d *drive) notes() []roles.Note {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var notes []roles.Note
@@ -65,7 +98,7 @@ func (d *drive) readNotes(context.Context, kernel.Request) (any, error) {
 			notes = append(notes, roles.Note{ID: entry.Name(), Text: string(content)})
 		}
 	}
-	return notes, nil
+	return notes
 }
 
 // clearNotes removes notes only once the journal has them.
@@ -83,9 +116,8 @@ func (d *drive) clearNotes(record *kernel.Record) {
 // understands, when ctx does or a stop arrives.
 func (d *drive) interruptible(ctx context.Context) (context.Context, func()) {
 	driving, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stopPath := d.cxPath(runDir(d.id, inboxName, stopFile))
 	look := func() {
-		if _, err := os.Lstat(stopPath); err == nil {
+		if d.stopPosted(d.id) {
 			cancel(kernel.Errorf(supervisor.CodeStopped, "the user stopped the run"))
 		} else if ctx.Err() != nil {
 			cancel(kernel.Errorf(supervisor.CodeAborted, "interrupted"))
@@ -105,7 +137,7 @@ func (d *drive) interruptible(ctx context.Context) (context.Context, func()) {
 	}()
 	return driving, func() {
 		if cancel(nil); d.state.Phase.Closed() {
-			_ = os.Remove(stopPath) // it must not end a run that more loops reopen
+			_ = os.Remove(d.stopPath(d.id)) // it must not end a run that more loops reopen
 		}
 	}
 }

@@ -2,17 +2,15 @@ package controller
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"time"
 
+	"github.com/orbit/orbit/controller/internal/statehome"
 	"github.com/orbit/orbit/guards"
 	"github.com/orbit/orbit/internal/durable"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/state"
-	"github.com/orbit/orbit/tools"
 )
 
 // A journalFile lets the file under a journal be replaced.
@@ -22,11 +20,11 @@ type journalFile struct {
 }
 
 // openJournal continues the run's journal or, if fresh, starts one.
-func (d *drive) openJournal(fresh bool, granted grants) (*kernel.Journal, []*kernel.Record, error) {
+func (d *drive) openJournal(fresh bool, granted statehome.Grants) (*kernel.Journal, []*kernel.Record, error) {
 	id := d.id
 	var err error
 	if fresh {
-		err = errors.Join(d.setAside(id), d.register(id, granted))
+		err = d.claim(d.state, granted)
 	}
 	if d.file = new(journalFile); err == nil {
 		err = d.file.open(d.cx, id)
@@ -35,6 +33,7 @@ func (d *drive) openJournal(fresh bool, granted grants) (*kernel.Journal, []*ker
 		return nil, nil, refuse(CodeStorage, "%v; the project's folder and XDG_STATE_HOME must be writable", err)
 	}
 	d.closers = append(d.closers, func() error { return d.file.Close() })
+	durable.Sweep(d.cx, runDir(id))
 	var file kernel.File = d.file
 	if d.wrapJournal != nil {
 		file = d.wrapJournal(file)
@@ -61,51 +60,6 @@ func (f *journalFile) open(cx *os.Root, id string) error {
 	f.File = file
 	f.identity, err = file.Stat()
 	return errors.Join(err, durable.SyncDir(cx, runDir(id)), durable.SyncDir(cx, runsDir))
-}
-
-// setAside keeps a journal that cannot be continued, and drops whatever came
-// with it that could pass for the user's word.
-func (d *drive) setAside(id string) error {
-	name := runDir(id, journalName)
-	if _, err := d.cx.Lstat(name); err == nil {
-		if err := d.cx.Rename(name, runDir(id, fmt.Sprintf("journal-until-%d.jsonl", time.Now().UnixMilli()))); err != nil {
-			return err
-		}
-	}
-	return errors.Join(d.cx.RemoveAll(runDir(id, inboxName)), d.cx.RemoveAll(runDir(id, summaryName)))
-}
-
-// adopt takes over a run whose journal is missing or was written elsewhere. It
-// gets only the grants that this machine knows of. Its old journal is believed
-// for what it spent and ran, since that can only make Orbit more careful.
-func (d *drive) adopt(granted grants) {
-	s := d.state
-	s.AllowGit, s.GitHubAllowed, s.Foreign = granted.AllowGit, granted.GitHubAllowed, !granted.OwnChecks
-	d.window.Input.Adopt = true
-	d.window.Warnings = append(d.window.Warnings, "this run has no journal from this machine, so it was adopted from its saved state, and a step in progress starts over")
-
-	file, err := openRegular(d.cx, runDir(s.RunID, journalName), os.O_RDONLY)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	records, _ := kernel.NewReader(file, kernel.Position{}).Rest() // as far as it is whole
-	var old summary
-	var ran []string
-	for _, record := range records {
-		old.add(record)
-		if s.Child != nil && record.Stream == s.Child.ID && record.Type == kernel.Intent && record.Channel == tools.ChannelName {
-			ran = append(ran, toolTitle(record))
-		}
-	}
-	for role, spend := range old.Meter {
-		if spend.Calls >= 0 && spend.TotalTokens >= 0 && (spend.CostUSD == nil || *spend.CostUSD >= 0) {
-			d.window.Spent = put(d.window.Spent, role, spend)
-		}
-	}
-	if len(ran) > 0 {
-		s.Child.Earlier = ran[max(0, len(ran)-40):]
-	}
 }
 
 // mendCx puts .cx back if a command that was not fully confined has removed or

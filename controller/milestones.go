@@ -33,7 +33,7 @@ func milestones(before, after *state.State) []Event {
 		case state.Fanout:
 			say(false, "", "Asking the candidates")
 		case state.Judging:
-			say(false, DescribeCandidates(m), "%d usable proposals go to the Judge", m.SuccessfulCandidates)
+			say(false, describeCandidates(m), "%d usable proposals go to the Judge", m.SuccessfulCandidates)
 		case state.Selected:
 			say(false, "", "Candidate %d wins (%s)", m.WinningCandidate, m.WinnerModel)
 		case state.MoAFailed:
@@ -88,8 +88,8 @@ func DescribePlan(s *state.State) string {
 	return strings.Join(lines, "\n")
 }
 
-// DescribeCandidates lists a MoA step's candidates with their trials, a line each.
-func DescribeCandidates(m *state.MoAStep) string {
+// describeCandidates lists a MoA step's candidates with their trials, a line each.
+func describeCandidates(m *state.MoAStep) string {
 	var lines []string
 	for _, c := range m.Candidates {
 		verdict := "not tried"

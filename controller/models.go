@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/orbit/orbit/controller/internal/stall"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/kernel/llm"
 	"github.com/orbit/orbit/roles"
@@ -36,15 +37,15 @@ func (d *drive) complete(ctx context.Context, call kernel.Request) (any, error) 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	clock := d.stallClock(call.Stream, args)
-	stalled := kernel.Errorf(roles.CodeStalled, "%s went %v without progress", args.Route, clock.limit)
-	clock.start(func() { cancel(stalled) })
+	stalled := kernel.Errorf(roles.CodeStalled, "%s went %v without progress", args.Route, clock.Limit)
+	clock.Start(func() { cancel(stalled) })
 	request.Effort = connection.Effort
 	request.OnWait = func(wait llm.Wait) {
-		clock.excuse(wait.Delay)
+		clock.Excuse(wait.Delay)
 		d.announce(Event{Kind: EventWarning, Stream: call.Stream, Role: args.Role, Title: d.masker.Mask(fmt.Sprintf("%v; trying again in %v", wait.Fault, wait.Delay))})
 	}
 	reply, err := llm.Retrying(connection.Model).Complete(ctx, request)
-	clock.stop()
+	clock.Stop()
 	if fault, ok := errors.AsType[*llm.Fault](err); ok {
 		return nil, providerFailure(args.Route, fault)
 	} else if err != nil && ctx.Err() != nil {
@@ -61,13 +62,13 @@ func (d *drive) complete(ctx context.Context, call kernel.Request) (any, error) 
 	return result, nil
 }
 
-func (d *drive) stallClock(stream string, args roles.ModelArgs) *stallClock {
+func (d *drive) stallClock(stream string, args roles.ModelArgs) *stall.Clock {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.stalls[stream] == nil {
-		clock := &stallClock{limit: time.Duration(args.StallMs) * time.Millisecond}
+		clock := &stall.Clock{Limit: time.Duration(args.StallMs) * time.Millisecond}
 		if args.Role == roles.Executor {
-			clock.lastProgress = d.tree.LastChange
+			clock.LastProgress = d.tree.LastChange
 		}
 		d.stalls = put(d.stalls, stream, clock)
 	}

@@ -1,19 +1,16 @@
 package controller
 
 import (
-	"cmp"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/orbit/orbit/internal/sandbox"
 	"github.com/orbit/orbit/internal/workspace"
-	"github.com/orbit/orbit/state"
 )
 
 const (
@@ -25,33 +22,30 @@ const (
 // forgetOldRuns removes the oldest runs, with their checkpoints, until keep are
 // left. One whose folder in .cx has gone counts too, or it would stay for good.
 func (h *holder) forgetOldRuns(keep int, spare string) {
-	written := map[string]int64{}
-	known, _ := os.ReadDir(h.grantsDir()) // the run that is starting has just made it
-	for _, entry := range known {
-		id, isGrant := strings.CutSuffix(entry.Name(), ".json")
-		if info, err := entry.Info(); err == nil && isGrant && state.ValidRunID(id) {
-			written[id] = info.ModTime().UnixNano()
-		}
-	}
+	written := h.home.Registered()
 	for _, id := range runIDs(h.cx) {
 		latest := written[id]
 		if info, err := h.cx.Lstat(runDir(id, journalName)); err == nil {
-			latest = info.ModTime().UnixNano()
+			latest = info.ModTime()
 		}
 		written[id] = latest
 	}
 	delete(written, spare)
-	ids := slices.SortedFunc(maps.Keys(written), func(a, b string) int { return cmp.Compare(written[b], written[a]) })
+	ids := slices.SortedFunc(maps.Keys(written), func(a, b string) int { return written[b].Compare(written[a]) })
 	for _, id := range ids[min(len(ids), max(keep-1, 0)):] {
-		// What lists the run goes last, so that a failure is tried again next time.
-		if workspace.Forget(h.store, id) == nil && h.cx.RemoveAll(path.Join("moa", id)) == nil {
-			_, _ = os.Remove(h.grantsPath(id)), h.cx.RemoveAll(runDir(id))
-		}
+		h.forget(id)
+	}
+}
+
+func (h *holder) forget(id string) {
+	// What lists the run goes last, so that a failure is tried again next time.
+	if workspace.Forget(h.home.Store, id) == nil && h.cx.RemoveAll(path.Join("moa", id)) == nil {
+		_, _ = h.home.Forget(id), h.cx.RemoveAll(runDir(id))
 	}
 }
 
 // cacheDir keeps what sandboxed commands add to build caches.
-func (c *Controller) cacheDir() string { return filepath.Join(c.store, "cache") }
+func (c *Controller) cacheDir() string { return filepath.Join(c.home.Store, "cache") }
 
 // boundCache drops a cache that has outgrown its limit, which costs later
 // builds only time. No sandbox may be open.

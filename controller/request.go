@@ -140,6 +140,8 @@ func (r *Request) differs(brief state.Brief) string {
 		return "scope"
 	case !within(r.Deny, brief.Deny):
 		return "denied capabilities"
+	case r.ApprovePlan && !brief.ApprovePlan:
+		return "rules on approving the plan"
 	}
 	return ""
 }

@@ -29,7 +29,7 @@ func (c *Controller) run(ctx context.Context, request Request, started func(Resu
 		return Refused(action, err)
 	}
 	if result.Action = action; drove {
-		c.runHook(ctx, config.Hooks, &result)
+		c.runHook(ctx, config, &result)
 	}
 	return result
 }
@@ -50,11 +50,16 @@ func (c *Controller) runFenced(ctx context.Context, request Request, config *set
 	if err != nil {
 		return Result{}, false, err
 	}
-	if o.idle && h.current.journaled && !h.current.summary.Sealed && o.state.Phase.Closed() {
-		// Its driver died between the last state and the seal, and ran no hook.
+	// A driver that died between its last state and its seal left the end of its work undone.
+	switch unsealed := h.current.journaled && !h.current.summary.Sealed; {
+	case unsealed && o.isNew:
+		_, _ = h.amend(ctx, config, supervisor.Input{Stop: true}) // its audit is no reason to refuse the next run
+		o.state.Revision++
+	case unsealed && o.idle && o.state.Phase.Closed():
 		result, err := h.amend(ctx, config, supervisor.Input{Stop: true})
 		return result, err == nil, err
-	} else if o.idle {
+	case unsealed && o.idle && o.state.Pause.NeedsReply(): // with no reply, the drive only saves and seals
+	case o.idle:
 		result := h.current.result()
 		result.OK = true
 		return result, false, nil

@@ -79,7 +79,7 @@ func (c *Controller) Show(run string) Result {
 func (c *Controller) past(cx *os.Root, id string) (current, error) {
 	sum, err := readSummary(cx, id)
 	last, stateErr := sum.lastState()
-	if _, known := c.readGrants(id); last != nil && !known {
+	if entry, _ := c.home.Entry(id); last != nil && !entry.Covers(last) {
 		last.Verified, last.CheckResults = false, nil
 	}
 	return current{state: last, summary: sum}, cmp.Or(err, stateErr)
@@ -106,7 +106,7 @@ func (c *Controller) resolve(run string) (string, error) {
 		// Not through the journal, since a damaged one must still be found for its audit.
 		if saved, _ := state.Read(cx); saved != nil {
 			run = saved.RunID
-		} else if run = c.latestRun(); run == "" {
+		} else if run = c.home.Latest(); run == "" {
 			return "", errNoRun()
 		}
 	}

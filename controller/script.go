@@ -61,7 +61,7 @@ func (c *Controller) Record(ctx context.Context, s Script) (Recording, error) {
 	if options.Runtime, err = c.scriptRuntime(config, s); err != nil {
 		return Recording{}, err
 	}
-	if options.Key, err = c.auditKey(true); err != nil {
+	if options.Key, err = c.home.AuditKey(true); err != nil {
 		return Recording{}, refuse(CodeStorage, "the audit key: %v", err)
 	}
 	engine, err := c.adapters(config, new(state.Brief))

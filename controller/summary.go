@@ -20,33 +20,47 @@ import (
 	"github.com/orbit/orbit/supervisor"
 )
 
-const summaryVersion = 2
+const (
+	summaryVersion = 3
+	putBack        = "put back " // starts a warning
+	// maxReplyWarnings keeps a provider's from crowding out Orbit's own.
+	maxReplyWarnings = 16
+)
 
 // A summary is the fold of a journal up to a position. Its file is only a
 // cache, which spares `status` the reading of a long journal.
 type summary struct {
 	Version   int             `json:"version"`
 	Position  kernel.Position `json:"position"`
+	Drive     int             `json:"drive"`
 	Sealed    bool            `json:"sealed,omitempty"`
 	StartedAt int64           `json:"started_at"`
+	Edition   string          `json:"edition"` // that the journal began with
 	State     json.RawMessage `json:"state,omitempty"`
 	StateAt   int64           `json:"state_at,omitempty"`
 	Meter     meter           `json:"meter"`
 	Warnings  []string        `json:"warnings,omitempty"`
 	// Served and Windows hold, by route, what last answered and any smaller
 	// context window that a provider has reported.
-	Served  map[string]string `json:"served,omitempty"`
+	Served  map[string]server `json:"served,omitempty"`
 	Windows map[string]int    `json:"windows,omitempty"`
+}
+
+// A server is what a provider says has answered.
+type server struct {
+	Model       string `json:"model"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Drive       int    `json:"drive"`
 }
 
 func (s *summary) add(record *kernel.Record) {
 	switch s.Sealed = record.Type == kernel.Seal; {
 	case record.Type == kernel.Window:
 		if w, err := readWindow(record); err == nil {
-			s.Warnings = nil
+			s.Drive, s.Warnings = w.Input.Drive, s.lastingWarnings()
 			s.warn(w.Warnings...)
 			if record.Seq == 1 {
-				s.StartedAt, s.Meter = record.At, w.Spent
+				s.StartedAt, s.Meter, s.Edition = record.At, w.Spent, w.edition()
 			}
 		}
 	case isSave(record):
@@ -56,7 +70,7 @@ func (s *summary) add(record *kernel.Record) {
 	case record.Channel == workspace.ChannelName && record.Type == kernel.Outcome:
 		s.warn(decoded[workspace.Begun](record.Result).Warnings...)
 		if changes := decoded[workspace.Changes](record.Result); changes.Displaced != "" {
-			s.warn("put back " + text.Line(strings.Join(changes.PutBack, ", "), 300) + "; what was there is kept in " + changes.Displaced)
+			s.warn(putBack + text.Line(strings.Join(changes.PutBack, ", "), 300) + "; what was there is kept in " + changes.Displaced)
 		}
 	}
 }
@@ -84,13 +98,32 @@ func (s *summary) addModelCall(record *kernel.Record) {
 		}
 	case json.Unmarshal(record.Result, &result) == nil:
 		s.Meter.spend(args.Role, result.Spent, result.Estimated)
-		if before := s.Served[route]; before != "" && result.Model != "" && before != result.Model {
-			s.warn(route + " was served by " + before + ", and is now served by " + result.Model)
-		}
-		if s.warn(result.Warning); result.Model != "" {
-			s.Served = put(s.Served, route, result.Model)
+		if len(s.Warnings) < maxReplyWarnings {
+			s.warn(result.Warning)
+			s.compareServer(route, server{result.Model, result.Fingerprint, s.Drive})
 		}
 	}
+}
+
+// compareServer warns when a frozen route comes to mean another model. Some
+// providers' fingerprints vary from call to call, so they count only across a resume.
+func (s *summary) compareServer(route string, now server) {
+	if now.Model == "" {
+		return
+	}
+	switch before, seen := s.Served[route]; {
+	case !seen:
+	case before.Model != now.Model:
+		s.warn(route + " was served by " + before.Model + ", and is now served by " + now.Model)
+	case before.Drive != now.Drive && before.Fingerprint != now.Fingerprint && before.Fingerprint != "" && now.Fingerprint != "":
+		s.warn(route + " may be another version since the run was resumed: its fingerprint was " + before.Fingerprint + ", and is now " + now.Fingerprint)
+	}
+	s.Served = put(s.Served, route, now)
+}
+
+// lastingWarnings outlive their drive, since they say where displaced files are.
+func (s *summary) lastingWarnings() []string {
+	return slices.DeleteFunc(slices.Clone(s.Warnings), func(warning string) bool { return !strings.HasPrefix(warning, putBack) })
 }
 
 func put[V any](m map[string]V, key string, value V) map[string]V {
@@ -102,7 +135,7 @@ func put[V any](m map[string]V, key string, value V) map[string]V {
 }
 
 func (s *summary) warn(warnings ...string) {
-	const most = 8
+	const most = 100
 	for _, warning := range warnings {
 		if warning != "" && len(s.Warnings) < most && !slices.Contains(s.Warnings, warning) {
 			s.Warnings = append(s.Warnings, warning)

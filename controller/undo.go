@@ -76,10 +76,12 @@ func (c *Controller) Changes(run, step string) (string, error) {
 }
 
 func (c *Controller) checkpoints(id string, onSecretFile func(string)) (*workspace.Workspace, error) {
-	if _, known := c.readGrants(id); !known {
+	if entry, err := c.home.Entry(id); err != nil {
+		return nil, refuse(CodeStorage, "%v", err)
+	} else if entry == nil {
 		return nil, refuse(CodeRunNotFound, "run %s has no checkpoints here: it ran on another machine, as another user or in another folder", id)
 	}
-	return workspace.Open(workspace.Config{Root: c.root, Store: c.store, RunID: id, OnSecretFile: onSecretFile})
+	return workspace.Open(workspace.Config{Root: c.root, Store: c.home.Store, RunID: id, OnSecretFile: onSecretFile})
 }
 
 func stepError(err error) error {

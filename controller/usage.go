@@ -61,6 +61,12 @@ func (m meter) usage() *Usage {
 	return usage
 }
 
+// plausible is false for a spend that would buy more under a cap.
+func (s Spend) plausible() bool {
+	const most = 1 << 40 // far from where a sum overflows
+	return min(s.Calls, s.TotalTokens) >= 0 && int64(max(s.Calls, s.TotalTokens)) < most && (s.CostUSD == nil || *s.CostUSD >= 0)
+}
+
 // exceeds returns the refusal for one more call, or nil.
 func (s Spend) exceeds(limits state.Limits) error {
 	const format = "the run has used %v of its %v %s; raise the cap with: orbit resume --max-%s N"

@@ -29,6 +29,9 @@ type window struct {
 	Spent meter        `json:"spent,omitempty"`
 }
 
+// edition is the part of the fingerprint that a replay must share with its recording.
+func (w *window) edition() string { return w.Fingerprint.Kernel + "/" + w.Fingerprint.Prompts }
+
 func readWindow(record *kernel.Record) (window, error) {
 	var w window
 	if record.Type != kernel.Window || json.Unmarshal(record.Args, &w) != nil || w.Orbit == "" {

@@ -1,16 +1,17 @@
-package controller
+// Package stall tells a model that has gone quiet from one that is at work.
+package stall
 
 import (
 	"sync"
 	"time"
 )
 
-// A stallClock measures how long a stream has waited for its model since it last
+// A Clock measures how long a stream has waited for its model since it last
 // made progress. Tools and the pauses between retries do not count. Looking for
 // progress costs a walk of the tree, so it is done only when the time is up.
-type stallClock struct {
-	limit        time.Duration             // 0: none
-	lastProgress func() (time.Time, error) // may be nil
+type Clock struct {
+	Limit        time.Duration             // 0: none
+	LastProgress func() (time.Time, error) // may be nil
 
 	mu     sync.Mutex
 	waits  []span
@@ -22,14 +23,14 @@ type stallClock struct {
 
 type span struct{ from, to time.Time }
 
-// start calls expire, from another goroutine, if the time runs out before stop.
-func (c *stallClock) start(expire func()) {
+// Start calls expire, from another goroutine, if the time runs out before Stop.
+func (c *Clock) Start(expire func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.from = time.Now(); c.limit > 0 {
+	if c.from = time.Now(); c.Limit > 0 {
 		c.calls++
 		call := c.calls
-		c.timer = time.AfterFunc(c.limit-c.waited, func() {
+		c.timer = time.AfterFunc(c.Limit-c.waited, func() {
 			if c.expired(call) {
 				expire()
 			}
@@ -37,18 +38,19 @@ func (c *stallClock) start(expire func()) {
 	}
 }
 
-// excuse stops the clock for the length of a pause.
-func (c *stallClock) excuse(pause time.Duration) {
+// Excuse stops the clock for the length of a pause.
+func (c *Clock) Excuse(pause time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.timer != nil {
 		c.lap()
 		c.from = c.from.Add(pause)
-		c.timer.Reset(pause + c.limit - c.waited)
+		c.timer.Reset(pause + c.Limit - c.waited)
 	}
 }
 
-func (c *stallClock) stop() {
+// Stop ends the present wait.
+func (c *Clock) Stop() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.timer != nil {
@@ -58,16 +60,16 @@ func (c *stallClock) stop() {
 	}
 }
 
-func (c *stallClock) lap() {
+func (c *Clock) lap() {
 	if now := time.Now(); now.After(c.from) {
 		c.waits, c.waited, c.from = append(c.waits, span{c.from, now}), c.waited+now.Sub(c.from), now
 	}
 }
 
-func (c *stallClock) expired(call int) bool {
+func (c *Clock) expired(call int) bool {
 	var progress time.Time
-	if c.lastProgress != nil {
-		progress, _ = c.lastProgress() // a tree that cannot be read has not changed
+	if c.LastProgress != nil {
+		progress, _ = c.LastProgress() // a tree that cannot be read has not changed
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -86,8 +88,8 @@ func (c *stallClock) expired(call int) bool {
 			c.waits, c.waited = append(c.waits, wait), c.waited+wait.to.Sub(wait.from)
 		}
 	}
-	if c.waited < c.limit {
-		c.timer.Reset(time.Until(c.from) + c.limit - c.waited)
+	if c.waited < c.Limit {
+		c.timer.Reset(time.Until(c.from) + c.Limit - c.waited)
 		return false
 	}
 	c.waits, c.waited, c.timer = nil, 0, nil
