@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,9 @@ func TestAnAdapterIsGrantedByStepUndoneAndReplayedWithoutIt(t *testing.T) {
 	}
 	if !slices.ContainsFunc(result.Warnings, func(w string) bool { return strings.HasPrefix(w, "adapter gone") }) {
 		t.Errorf("no warning of the adapter that cannot start in %q", result.Warnings)
+	}
+	if told := site.Model.Asked("plan")[0].Text(); !regexp.MustCompile(`(?m)^- pen\b.*\bsign\b`).MatchString(told) || strings.Contains(told, "- gone") {
+		t.Errorf("the Commander was not told what the adapters offer:\n%s", told)
 	}
 	system, err := c.System(t.Context())
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -104,6 +105,8 @@ func (s *State) validate() error {
 		return fmt.Errorf("schema_version is %d, not 2 or %d", s.SchemaVersion, SchemaVersion)
 	case !ValidRunID(s.RunID):
 		return fmt.Errorf("run_id %q is not made of letters, digits and _ . -", s.RunID)
+	case s.Revision < 0 || s.Revision > maxRevision:
+		return fmt.Errorf("state_revision is %d, which cannot go on rising", s.Revision)
 	case statuses[s.Phase] == "":
 		return fmt.Errorf("the phase %q is unknown", s.Phase)
 	case s.Loop.Used < 0 || s.Loop.Max < 1 || s.Loop.Max > MaxLoops:
@@ -127,3 +130,5 @@ func (s *State) validate() error {
 
 // MaxLoops is the largest loop budget.
 const MaxLoops = 10
+
+const maxRevision = math.MaxInt / 2

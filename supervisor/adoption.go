@@ -3,6 +3,7 @@ package supervisor
 import (
 	"slices"
 
+	"github.com/orbit/orbit/roles"
 	"github.com/orbit/orbit/state"
 )
 
@@ -15,6 +16,7 @@ func (Adopted) apply(s *state.State) {
 	if s.Phase.Closed() && s.Phase != state.Exhausted {
 		return
 	}
+	adoptCapabilities(s)
 	step := s.Current()
 	for i := range s.Plan.Steps {
 		if other := &s.Plan.Steps[i]; other.Status == state.Running && other != step {
@@ -51,6 +53,22 @@ func (Adopted) apply(s *state.State) {
 	}
 	if s.PendingUserReply != nil && len(s.Replies) == 0 {
 		s.Replies = []state.Reply{{Text: *s.PendingUserReply}}
+	}
+}
+
+// adoptCapabilities translates the plans of early schema 2, which could name
+// only the browser and "web-api-recon": files and the shell went without saying.
+func adoptCapabilities(s *state.State) {
+	const recon = "web-api-recon"
+	later := func(name string) bool { return name != state.Browser && name != recon }
+	if s.SchemaVersion > 2 || s.OwnerSessionID != "" || len(s.StepResults) > 0 ||
+		slices.ContainsFunc(s.Plan.Steps, func(step state.Step) bool { return slices.ContainsFunc(step.Capabilities, later) }) {
+		return
+	}
+	known := roles.Run{State: s, Capabilities: []string{state.Filesystem, state.Shell, state.Web}}
+	for i := range s.Plan.Steps {
+		step := &s.Plan.Steps[i]
+		step.Capabilities = known.Allowed(append([]string{state.Filesystem, state.Shell}, step.Capabilities...))
 	}
 }
 

@@ -185,7 +185,7 @@ func anyState(t *rapid.T) *state.State {
 		return state.Step{ID: id(), Status: status, Checks: checks(t), ExecutionMode: pick(t, "", "", state.MoA)}
 	}
 	s := &state.State{
-		SchemaVersion: 3, RunID: "run", Phase: pick(t, append(phases, state.NeedsUser, state.NeedsUser, state.Exhausted, state.Success)...),
+		SchemaVersion: pick(t, 3, 2), RunID: "run", Phase: pick(t, append(phases, state.NeedsUser, state.NeedsUser, state.Exhausted, state.Success)...),
 		Brief: state.Brief{UserChecks: checks(t), MoAPolicy: policy(t), ApprovePlan: pick(t, false, true), OwnerSessionID: pick(t, "", "owner")},
 		Loop:  state.Loop{Used: pick(t, 0, 1, 5, 1000), Max: pick(t, 5, 1, 10)}, LoopBudgetMode: pick(t, "", state.AutomaticBudget),
 

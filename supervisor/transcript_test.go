@@ -95,7 +95,7 @@ func (r *transcript) do(line string) {
 			r.state = NewRun("run", given.Brief, given.Loops, state.Limits{})
 		case "adopt":
 			var err error
-			if r.state, err = state.Parse([]byte(`{"schema_version":2,"run_id":"run","loop":{"used":1,"max":5},` + argument[1:])); err != nil {
+			if r.state, err = state.Parse([]byte(`{"schema_version":3,"run_id":"run","loop":{"used":1,"max":5},` + argument[1:])); err != nil {
 				r.t.Fatal(err)
 			}
 			Adopted{}.apply(r.state)
