@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"time"
 
@@ -43,9 +42,11 @@ func demoCommand(a *app) *cobra.Command {
 				return err
 			}
 			// Its model is gone once this returns, so a demo cannot be resumed.
-			result.Next = "Start again with: orbit demo"
+			result.Next = "The project is kept: cd " + stage.Dir
 			if result.OK {
-				result.Next = fmt.Sprintf("The project is kept: cd %s\nThere, try orbit changes, orbit log, orbit replay and orbit undo.\nFor a real model: orbit init", stage.Dir)
+				result.Next += "\nThere, try orbit changes, orbit log, orbit replay and orbit undo.\nFor a real model: orbit init"
+			} else {
+				result.Next += "\nStart again with: orbit demo"
 			}
 			d.conclude(result)
 			return nil

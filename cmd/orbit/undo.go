@@ -36,13 +36,22 @@ func describeUndo(undo controller.Undo) string {
 	case len(undo.Files) == 0:
 		words = "There was nothing to take back."
 	default:
-		words = "Taken back:\n  " + strings.Join(undo.Files, "\n  ")
+		words = "Taken back:" + listPaths(undo.Files)
 	}
 	if undo.Displaced != "" {
 		words += fmt.Sprintf("\nWhat they held is kept in %s", undo.Displaced)
 	}
 	if len(undo.NotCovered) > 0 {
-		words += "\nNo checkpoint covers these, so they are as the run left them:\n  " + strings.Join(undo.NotCovered, "\n  ")
+		words += "\nNo checkpoint covers these, so they are as the run left them:" + listPaths(undo.NotCovered)
 	}
 	return words
+}
+
+// listPaths gives each path one line, even one with a newline in its name.
+func listPaths(paths []string) string {
+	var list strings.Builder
+	for _, path := range paths {
+		list.WriteString("\n  " + strings.ReplaceAll(path, "\n", "␊"))
+	}
+	return list.String()
 }

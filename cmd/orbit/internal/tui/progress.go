@@ -16,7 +16,8 @@ type story struct {
 	begun    map[string]bool // streams whose current tool call has had its line
 	approved bool            // the Commander has just let the work pass
 	step     string          // whose work that was; "" in a final review
-	planned  bool
+	underway bool            // a state has been heard
+	planned  bool            // and one of them was in planning
 }
 
 func (t *story) tell(s Style, e controller.Event) []string {
@@ -28,7 +29,11 @@ func (t *story) tell(s Style, e controller.Event) []string {
 	case controller.EventCheck:
 		return s.check(e, 6)
 	case controller.EventState:
-		t.planned = t.planned || e.State.Phase == state.Planning
+		first := !t.underway
+		t.underway, t.planned = true, t.planned || e.State.Phase == state.Planning
+		if step := e.State.Current(); first && step != nil && e.State.Phase.Running() {
+			return s.milestone(controller.Event{Title: "Resuming at step " + step.ID})
+		}
 		return t.veto(s, e.State)
 	case controller.EventReply:
 		return t.reply(s, e)
