@@ -67,6 +67,9 @@ func flagSection(title string, flags *pflag.FlagSet) tui.Section {
 			return
 		}
 		value, meaning := pflag.UnquoteUsage(flag)
+		if value != "" && meaning == flag.Usage { // it names no value, so pflag gave the Go type
+			value = "value"
+		}
 		name := strings.TrimSpace("--" + flag.Name + " " + strings.ToUpper(value))
 		if flag.Shorthand != "" {
 			name = "-" + flag.Shorthand + ", " + name
