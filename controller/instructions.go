@@ -19,20 +19,29 @@ const maxInstructions = 256 << 10
 // that exists counts.
 var instructionFiles = [][]string{{"AGENTS.md", "CLAUDE.md"}, {"AGENTS.local.md", "CLAUDE.local.md"}}
 
-// instructions joins the instruction files from the repository's root down to
-// the workspace. A link may not lead out of the repository. Whatever the models
-// will not get as the user wrote it is one of the drive's warnings.
+// instructions reads the project's instructions, and keeps the warnings for the drive.
 func (d *drive) instructions() (string, error) {
-	warn := func(format string, args ...any) {
+	return d.readInstructions(func(format string, args ...any) {
 		d.window.Warnings = append(d.window.Warnings, fmt.Sprintf(format, args...))
-	}
-	top := d.repositoryRoot()
+	})
+}
+
+// instructions reads the project's instructions outside any drive.
+func (c *Controller) instructions() (string, error) {
+	return c.readInstructions(func(string, ...any) {})
+}
+
+// readInstructions joins the instruction files from the repository's root down
+// to the workspace. A link may not lead out of the repository. It warns of
+// whatever the models will not get as the user wrote it.
+func (c *Controller) readInstructions(warn func(format string, args ...any)) (string, error) {
+	top := c.repositoryRoot()
 	root, err := os.OpenRoot(top)
 	if err != nil {
 		return "", err
 	}
 	defer root.Close()
-	below, _ := filepath.Rel(top, d.root)
+	below, _ := filepath.Rel(top, c.root)
 	var parts []string
 	dir, room := ".", int64(maxInstructions)
 	for segment := range strings.SplitSeq(strings.TrimSuffix("./"+filepath.ToSlash(below), "/."), "/") {
