@@ -85,7 +85,7 @@ func (c *Controller) examineStorage(r *Report) {
 	}
 	if err := workspace.CheckRoot(c.root, c.home.Store); err != nil {
 		r.Add("workspace", Warn, "%v", err)
-	} else if _, err := c.instructions(); err != nil {
+	} else if _, err := (&drive{holder: &holder{Controller: c}}).instructions(); err != nil {
 		r.Add("workspace", Fail, "%v", err)
 	}
 	if _, err := c.home.AuditKey(false); err != nil {
