@@ -57,6 +57,9 @@ func TestSchemasAreFlatTypedAndSmall(t *testing.T) {
 				t.Errorf("%s.%s has type %q", tool.Name, name, property.Type)
 			}
 		}
+		if text := string(tool.Parameters); strings.Index(text, "new_string") < strings.Index(text, "old_string") {
+			t.Errorf("the properties are out of order: %s", text)
+		}
 		if shape.Type != "object" || len(shape.Required) == 0 || tool.Description == "" {
 			t.Errorf("%s: %s", tool.Name, tool.Parameters)
 		}

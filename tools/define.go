@@ -46,6 +46,29 @@ type schema struct {
 	fields []string // the properties, in the struct's order
 }
 
+// MarshalJSON keeps the struct's order, because models write arguments in the
+// schema's: sorted, an edit's new text would come before the text it replaces.
+func (s *schema) MarshalJSON() ([]byte, error) {
+	var properties []string
+	for _, name := range s.fields {
+		property, err := json.Marshal(s.Properties[name])
+		if err != nil {
+			return nil, err
+		}
+		properties = append(properties, fmt.Sprintf("%q:%s", name, property))
+	}
+	type plain schema
+	ordered := struct {
+		*plain
+		Properties json.RawMessage `json:"properties,omitempty"`
+		Required   []string        `json:"required,omitempty"`
+	}{plain: (*plain)(s), Required: s.Required}
+	if len(properties) > 0 {
+		ordered.Properties = json.RawMessage("{" + strings.Join(properties, ",") + "}")
+	}
+	return json.Marshal(ordered)
+}
+
 func schemaOf(t reflect.Type) *schema {
 	switch t.Kind() {
 	case reflect.String:

@@ -23,7 +23,9 @@ func missError(view, wanted string) error {
 	if !found {
 		start, found = alignWords(lines, quoted)
 	}
-	if !found {
+	if !found && view != "" && len(lines) <= nearestLines {
+		return errors.New("the old text is not in the file, which holds only:" + numbered(lines, 0))
+	} else if !found {
 		return errors.New("the old text is not in the file, and nothing there is like it; read the file again")
 	}
 
@@ -39,14 +41,20 @@ func missError(view, wanted string) error {
 		agreed++
 	}
 	from := max(0, start-1, start+agreed-nearestLines/2)
-	for i := from; i < min(len(lines), start+len(quoted)+1, from+nearestLines); i++ {
-		line := lines[i]
+	to := min(len(lines), start+len(quoted)+1, from+nearestLines)
+	return errors.New(message.String() + numbered(lines[from:to], from))
+}
+
+// numbered lists lines as read does, counting on from those skipped.
+func numbered(lines []string, skipped int) string {
+	var list strings.Builder
+	for i, line := range lines {
 		if len(line) > nearestWidth {
 			line = text.Line(line, nearestWidth)
 		}
-		fmt.Fprintf(&message, "\n%d\t%s", i+1, line)
+		fmt.Fprintf(&list, "\n%d\t%s", skipped+i+1, line)
 	}
-	return errors.New(strings.ToValidUTF8(message.String(), "\uFFFD"))
+	return strings.ToValidUTF8(list.String(), "\uFFFD")
 }
 
 func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
