@@ -5,6 +5,7 @@ import { PassThrough } from "node:stream";
 import { commands } from "./commands.js";
 import { fenced } from "./fence.js";
 import { textsOf } from "./messages.js";
+import { isHeadless } from "./service.js";
 import { commandsIn, isToggledOn, setToggle } from "./toggle.js";
 
 /** @import { Orbit } from "./service.js" */
@@ -33,7 +34,7 @@ export function answerInChat(ctx, orbit) {
   ctx.on("llm/stream", ({ signal, purpose, provider, model, reasoningEffort }, next) => {
     const task = signal && !purpose && turns.get(signal);
     if (!task) return next();
-    return streamTask(task, { signal, model: { provider, model, reasoningEffort } }, Boolean(ctx.get("headlessStartup")));
+    return streamTask(task, { signal, model: { provider, model, reasoningEffort } }, isHeadless(ctx));
   });
 
   // A retry policy must not start a run again.
@@ -86,7 +87,8 @@ async function* streamTask(task, options, headless) {
   }
   const outcome = await finished;
   if (headless && !outcome.ok) {
-    yield { type: "finish", reason: { kind: "error", failure: { code: "ORBIT", message: outcome.text } } };
+    const [prefix, code] = /^(ORBIT_[A-Z_]+): /.exec(outcome.text) ?? ["", "ORBIT"];
+    yield { type: "finish", reason: { kind: "error", failure: { code, message: outcome.text.slice(prefix.length) } } };
     return;
   }
   const ending = (text && "\n") + outcome.text;

@@ -1,6 +1,6 @@
-import { fromDsh, toDsh } from "./messages.js";
+import { fromDsh, textsOf, toDsh } from "./messages.js";
 
-/** @import { Block, Context, Lender, OrbitRequest, Route } from "./types.js" */
+/** @import { Block, Context, Continuation, Lender, Message, Route } from "./types.js" */
 
 /**
  * What Orbit may ask of DSH during one call. No credential crosses the link.
@@ -8,15 +8,12 @@ import { fromDsh, toDsh } from "./messages.js";
  * @returns {Lender}
  */
 export function lend(ctx) {
-  /** @type {Map<string, Promise<unknown> | undefined>} */
-  const attached = new Map();
+  /** Orbit sends a message once, and then names its place here. @type {{ messages: Promise<Message>[], tools?: object[] }[]} */
+  const slots = [];
   /** @param {string} dataUrl */
   const attach = async (dataUrl) => {
-    if (!attached.has(dataUrl)) {
-      const [mediaType, base64] = dataUrl.slice("data:".length).split(";base64,");
-      attached.set(dataUrl, ctx.get("attachments")?.saveImage({ mediaType, data: Buffer.from(base64, "base64") }));
-    }
-    return attached.get(dataUrl);
+    const [mediaType, base64] = dataUrl.slice("data:".length).split(";base64,");
+    return ctx.get("attachments")?.saveImage({ mediaType, data: Buffer.from(base64, "base64") });
   };
 
   return {
@@ -34,17 +31,20 @@ export function lend(ctx) {
       };
     },
 
-    /** @param {OrbitRequest} request @param {AbortSignal} signal */
-    async complete({ provider, model, effort, messages, tools }, signal) {
-      const system = messages.filter(({ role }) => role === "system");
-      const turns = messages.filter(({ role }) => role !== "system");
+    /** @param {Continuation} request @param {AbortSignal} signal */
+    async complete({ provider, model, effort, slot, keep, messages: added, tools }, signal) {
+      const held = keep === 0 ? (slots[slot] = { messages: [], tools }) : slots[slot];
+      held.messages.length = keep;
+      for (const message of added) held.messages.push(toDsh(message, { provider, model }, attach));
+      const messages = await Promise.all(held.messages);
+      const system = messages.filter(({ role }) => role === "system").flatMap(({ content }) => textsOf(content));
       const stream = ctx.llm.stream({
         provider,
         model,
         reasoningEffort: effort,
-        system: system.map(({ content }) => content).join("\n\n") || undefined,
-        messages: await Promise.all(turns.map((message) => toDsh(message, { provider, model }, attach))),
-        tools,
+        system: system.join("\n\n") || undefined,
+        messages: messages.filter(({ role }) => role !== "system"),
+        tools: held.tools,
         signal,
       });
       /** @type {Block[]} */

@@ -31,9 +31,15 @@ export async function toDsh(message, { provider, model }, attach) {
     const content = [textBlock(text)];
     return { id, role: "user", source: { kind: "tool", callId }, content: [{ type: "tool-result", toolCallId: callId, content }] };
   }
-  const user = userMessage(text);
-  for (const url of message.images ?? []) user.content.push({ type: "image", attachment: await attach(url) });
-  return user;
+  const said = { ...userMessage(text), role: message.role };
+  for (const url of message.images ?? []) {
+    try {
+      said.content.push({ type: "image", attachment: await attach(url) });
+    } catch (error) {
+      said.content.push(textBlock(`[The image cannot be shown: ${error}]`));
+    }
+  }
+  return said;
 }
 
 /**

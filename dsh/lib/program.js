@@ -3,10 +3,11 @@ import { delimiter, isAbsolute, join, relative } from "node:path";
 
 /** @import { Context } from "./types.js" */
 
-export const howToInstall =
-  "ORBIT_BINARY_MISSING: the orbit program was not found. Install it with " +
-  "`go install github.com/orbit/orbit/cmd/orbit@latest`, then put it on DSH's PATH " +
-  "or give its absolute path in ORBIT_BIN.";
+/** @param {string | undefined} named */
+export const howToInstall = (named) =>
+  `ORBIT_BINARY_MISSING: ${named ? `${named} is not the absolute path of a program` : "the orbit program is not on DSH's PATH"}. ` +
+  "Take it from the release that holds this plugin, or build it with `go install ./cmd/orbit` in Orbit's source. " +
+  "Then put it on PATH, or give its absolute path in ORBIT_BIN.";
 
 /**
  * DSH copies the launch folder's .env into its own environment. Orbit must not

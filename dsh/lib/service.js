@@ -12,6 +12,9 @@ const ownKeys = ["binary", "registerTool", "slashCommand"];
 /** @param {CallOptions} options */
 export const workspaceOf = ({ agent, cwd }) => cwd ?? agent?.session.header.cwd ?? process.cwd();
 
+/** Whether DSH answers one message and exits. @param {Context} ctx */
+export const isHeadless = (ctx) => Boolean(ctx.get("headlessStartup"));
+
 /** The service behind ctx.orbit and ctx.cx. A refusal is a result with `ok: false`, never a rejection. */
 export class Orbit {
   /** Why a part of the plugin did not mount. @type {Map<string, string>} */
@@ -48,7 +51,7 @@ export class Orbit {
 
   /** What the user has to mend before Orbit can be used, if anything. */
   problem() {
-    return this.#program() ? this.#misplacedSettings() : howToInstall;
+    return this.#program() ? this.#misplacedSettings() : howToInstall(this.#named());
   }
 
   /**
@@ -61,7 +64,7 @@ export class Orbit {
     const { agent, signal, onProgress } = options;
     const dir = workspaceOf(options);
     const program = this.#program(dir);
-    if (!program) return refusal(howToInstall);
+    if (!program) return refusal(howToInstall(this.#named()));
     const misplaced = this.#misplacedSettings();
     if (misplaced && call.method !== "fence") return refusal(misplaced);
 
@@ -74,6 +77,7 @@ export class Orbit {
       permission: permission(),
       goal_active: agent && ctx.get("goals")?.get(agent)?.phase === "active",
       search: Boolean(ctx.get("web")),
+      headless: isHeadless(ctx),
     };
     // A driver keeps the confinement that it began with, so a change of mode interrupts it.
     const outdated = new AbortController();
@@ -81,7 +85,7 @@ export class Orbit {
       if (changed === agent?.session && permission() !== session.permission) outdated.abort();
     });
     try {
-      return await callHost(
+      const outcome = await callHost(
         { ...call, dir, session, findings: examineDsh(ctx, this.faults) },
         {
           program,
@@ -91,15 +95,20 @@ export class Orbit {
           onProgress,
         },
       );
+      return outdated.signal.aborted && !outcome.ok ? { ...outcome, text: `The session's permission mode changed.\n\n${outcome.text}` } : outcome;
     } finally {
       unwatch();
     }
   }
 
+  #named() {
+    return this.#config.binary ?? trustedEnvironment(this.#ctx).ORBIT_BIN;
+  }
+
   /** @param {string} [workspace] */
   #program(workspace) {
     // A session opened in the home folder is no repository, and ~/go/bin is the user's own.
-    return findProgram(this.#config.binary ?? trustedEnvironment(this.#ctx).ORBIT_BIN, workspace === homedir() ? undefined : workspace);
+    return findProgram(this.#named(), workspace === homedir() ? undefined : workspace);
   }
 
   /** Ignoring a tool list or a route in silence would be worse than refusing to run. */

@@ -170,10 +170,12 @@ export interface OrbitMessage {
   host_state?: { replayState: unknown; layout: { type: string; length: number }[] };
 }
 
-export interface OrbitRequest {
+export interface Continuation {
   provider: string;
   model: string;
   effort?: string;
+  slot: number;
+  keep: number;
   messages: OrbitMessage[];
   tools?: object[];
 }

@@ -21,7 +21,8 @@ func (s *server) chat(ctx context.Context) outcome {
 		}
 	case "/orbit-resume":
 		if rest, found := strings.CutPrefix(in.Goal, "--loops "); found {
-			count, reply, _ := strings.Cut(strings.TrimSpace(rest), " ")
+			count := strings.Fields(rest)[0]
+			_, reply, _ := strings.Cut(rest, count)
 			loops, err := strconv.Atoi(count)
 			if err != nil {
 				return s.refusal(refuse(controller.CodeUsage, "--loops takes a number, as in: /orbit-resume --loops 8"))
@@ -76,7 +77,7 @@ func asSlashCommands(advice string) string {
 	).Replace(advice)
 }
 
-func resultMarkdown(r controller.Result) string {
+func resultMarkdown(r controller.Result, headless bool) string {
 	run := r.Data
 	if run == nil {
 		return prose(asSlashCommands(r.Message))
@@ -107,7 +108,9 @@ func resultMarkdown(r controller.Result) string {
 	if parts = append(parts, headline(r)); len(facts) > 0 {
 		parts = append(parts, "- "+strings.Join(facts, "\n- "))
 	}
-	if r.Next != "" {
+	if headless && r.Phase == state.NeedsUser {
+		parts = append(parts, r.Next) // no later session may answer, but a terminal can
+	} else if r.Next != "" {
 		parts = append(parts, asSlashCommands(r.Next))
 	}
 	return strings.Join(parts, "\n\n")

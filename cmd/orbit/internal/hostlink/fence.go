@@ -51,10 +51,5 @@ func (s *server) mayDrive(in controller.Input) error {
 	if s.options.Host.ReadOnly && run.MoAPolicy != nil {
 		return refuse(controller.CodeUsage, "this run may promote a MoA candidate's files, and the session is read-only; allow writing, or end the run with /orbit-stop")
 	}
-	// Approving takes no reply, so the controller's check of who replies misses it.
-	approves := run.Phase == state.NeedsUser && run.Pause != nil && run.Pause.Kind == state.Approval
-	if approves && s.Session.ID != "" && s.Session.ID != run.OwnerSessionID {
-		return refuse(controller.CodeOtherSession, "this session did not start the run; approve its plan where it began, or in a terminal with: orbit resume")
-	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/orbit/orbit/controller"
 	"github.com/orbit/orbit/state"
@@ -52,6 +53,8 @@ type session struct {
 	Permission string      `json:"permission"`
 	GoalActive bool        `json:"goal_active"`
 	Search     bool        `json:"search"`
+	// Headless says that the session ends with this turn.
+	Headless bool `json:"headless"`
 }
 
 // An outcome is Orbit's last line.
@@ -70,6 +73,9 @@ type server struct {
 	controller *controller.Controller
 	progress   progress
 	drove      bool
+
+	mirroring sync.Mutex
+	mirror    mirror
 }
 
 // Serve answers one call. Its error means that no call could be read.
@@ -178,7 +184,7 @@ func (s *server) render(output controller.Output) outcome {
 		}
 	case controller.Result:
 		if last.OK = output.OK; s.Method == "chat" {
-			last.Text = resultMarkdown(output)
+			last.Text = resultMarkdown(output, s.Session.Headless)
 		}
 	}
 	return last

@@ -27,7 +27,7 @@ func (s *server) host(ctx context.Context) *controller.Host {
 	}
 	if s.Session.Search {
 		host.Search = func(ctx context.Context, query string) (hits []web.Hit, err error) {
-			err = s.ask(ctx, "search", map[string]string{"query": query}, &hits)
+			err = s.ask("search", map[string]string{"query": query}).await(ctx, &hits)
 			return hits, err
 		}
 	}
@@ -42,9 +42,9 @@ type catalogueEntry struct {
 	Images        bool     `json:"images"`
 }
 
-func (l *link) connect(ctx context.Context, route state.Route) (*controller.Connection, error) {
+func (s *server) connect(ctx context.Context, route state.Route) (*controller.Connection, error) {
 	var entry *catalogueEntry
-	switch err := l.ask(ctx, "describe", route, &entry); {
+	switch err := s.ask("describe", route).await(ctx, &entry); {
 	case err != nil:
 		return nil, refuse(settings.CodeRouteUnavailable, "DSH cannot serve %s: %v", route, err)
 	case entry == nil:
@@ -56,14 +56,14 @@ func (l *link) connect(ctx context.Context, route state.Route) (*controller.Conn
 			route, route.ReasoningEffort, strings.Join(append(entry.Efforts, "blank for its default"), ", "))
 	}
 	return &controller.Connection{
-		Model: lentModel{l, route.Provider}, Effort: route.ReasoningEffort,
+		Model: lentModel{s, route.Provider}, Effort: route.ReasoningEffort,
 		ContextWindow: cmp.Or(entry.ContextWindow, assumedWindow), TextOnly: !entry.Images,
 	}, nil
 }
 
 // A lentModel is called by the host, with the host's credentials.
 type lentModel struct {
-	link     *link
+	*server
 	provider string
 }
 
@@ -75,12 +75,11 @@ type completion struct {
 }
 
 func (m lentModel) Complete(ctx context.Context, request llm.Request) (llm.Reply, error) {
-	params := struct {
-		Provider string `json:"provider"`
-		llm.Request
-	}{m.provider, request}
+	m.mirroring.Lock()
+	asked := m.ask("complete", m.mirror.advance(m.provider, request))
+	m.mirroring.Unlock()
 	var got completion
-	switch err := m.link.ask(ctx, "complete", params, &got); {
+	switch err := asked.await(ctx, &got); {
 	case ctx.Err() != nil:
 		return llm.Reply{}, ctx.Err()
 	case err != nil:

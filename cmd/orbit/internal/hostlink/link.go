@@ -92,27 +92,37 @@ func (l *link) withdraw(id int) chan message {
 	return answered
 }
 
-// ask has the host perform a method, and decodes its answer into value.
-func (l *link) ask(ctx context.Context, method string, params, value any) error {
-	answered := make(chan message, 1)
+// A question is a method that the host has been asked to perform.
+type question struct {
+	link     *link
+	id       int
+	method   string
+	answered chan message
+}
+
+func (l *link) ask(method string, params any) question {
 	l.mu.Lock()
 	l.lastID++
-	id := l.lastID
-	l.waiting[id] = answered
+	q := question{l, l.lastID, method, make(chan message, 1)}
+	l.waiting[q.id] = q.answered
 	l.mu.Unlock()
+	l.send(message{Type: "ask", ID: q.id, Method: method, Params: params})
+	return q
+}
 
-	l.send(message{Type: "ask", ID: id, Method: method, Params: params})
+// await decodes the answer into value, or takes the question back when ctx ends.
+func (q question) await(ctx context.Context, value any) error {
 	select {
 	case <-ctx.Done():
-		l.withdraw(id)
-		l.send(message{Type: "cancel", ID: id})
+		q.link.withdraw(q.id)
+		q.link.send(message{Type: "cancel", ID: q.id})
 		return ctx.Err()
-	case answer := <-answered:
+	case answer := <-q.answered:
 		if answer.Error != "" {
 			return errors.New(answer.Error)
 		}
 		if err := json.Unmarshal(answer.Value, value); err != nil {
-			return fmt.Errorf("the host's answer to %s cannot be read: %w", method, err)
+			return fmt.Errorf("the host's answer to %s cannot be read: %w", q.method, err)
 		}
 		return nil
 	}
