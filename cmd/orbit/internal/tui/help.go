@@ -1,5 +1,7 @@
 package tui
 
+import "strings"
+
 // A Section is one part of a help page.
 type Section struct {
 	Title    string
@@ -12,13 +14,13 @@ type Term struct{ Name, Meaning string }
 
 // Help sets a page, leaving out the sections that are empty.
 func (s Style) Help(about string, sections []Section) string {
-	page := join(s.block("", plain, about))
+	parts := []string{join(s.block("", plain, about))}
 	for _, section := range sections {
 		if body := section.Verbatim + join(s.terms(section.Terms)); body != "" {
-			page += "\n" + s.paint(bold, section.Title) + "\n" + body
+			parts = append(parts, s.paint(bold, section.Title)+"\n"+body)
 		}
 	}
-	return page
+	return strings.Join(parts, "\n")
 }
 
 func (s Style) terms(terms []Term) []string {
