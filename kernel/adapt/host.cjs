@@ -81,11 +81,12 @@ async function importFrom(specifier, from, instance) {
  * @param {Map<string, Tool>} tools
  */
 function collectExports(exported, tools) {
-  const members = typeof exported.default === "object" ? exported.default : {};
+  const members = typeof exported.default === "function" ? { [exported.default.name]: exported.default } : exported.default;
   for (const [name, member] of Object.entries({ ...members, ...exported })) {
     const execute = typeof member === "function" ? member : member?.execute?.bind(member);
-    if (execute && name !== "default" && name !== "module.exports") tools.set(name, { ...member, name, execute });
+    if (execute && !["", "default", "module.exports"].includes(name)) tools.set(name, { ...member, name, execute });
   }
+  if (tools.size === 0) throw new Error("it has no tools: export a named function, or an object with execute, for each");
 }
 
 /**

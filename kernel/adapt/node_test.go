@@ -18,6 +18,7 @@ import (
 )
 
 func TestJSModule(t *testing.T) {
+	t.Parallel()
 	e := with(t, unit(t, "js"))
 	if tools := toolsOf(t, e); tools["js__shout"].Writes || !tools["js__count"].Writes || tools["js__shout"].Description != "Shouts a word." {
 		t.Errorf("tools = %+v", tools)
@@ -27,8 +28,8 @@ func TestJSModule(t *testing.T) {
 	returns(t, e, "js__noisy", "", "clean")
 	fails(t, e, "js__shout", `{"word":7}`, kernel.CodeBadArguments, "word")
 	fails(t, e, "js__fail", "", CodeToolFailed, "it went wrong")
-	fails(t, e, "js__repeat", `{"times":2000000}`, CodeTooLarge, "8 MiB")
-	fails(t, e, "js__repeat", `{"times":7000000}`, CodeTooLarge, "8 MiB")
+	fails(t, e, "js__repeat", `{"times":1700000}`, CodeTooLarge, "8 MiB")
+	fails(t, e, "js__repeat", `{"times":5100000}`, CodeTooLarge, "8 MiB")
 	long := succeeds(t, e, "js__repeat", `{"times":20000}`)
 	if len(long.Text) > maxText || !strings.HasSuffix(long.Text, " word\n...[truncated]") || len(long.Value) != 100_002 {
 		t.Errorf("a long result has %d bytes of text and %d of value", len(long.Text), len(long.Value))
@@ -49,6 +50,14 @@ func TestAdaptersOfOneCommonJSModuleShareNoState(t *testing.T) {
 	}})
 	returns(t, e, "a__next", "", "1")
 	returns(t, e, "b__next", "", "1")
+}
+
+func TestADefaultExportIsAToolIfItHasAName(t *testing.T) {
+	testenv.Need(t, "node")
+	e := with(t, Spec{Name: "named", Kind: JS, Module: tempFile(t, "a.mjs", "export default function add({ a, b }) { return a + b }")},
+		Spec{Name: "none", Kind: JS, Module: tempFile(t, "b.mjs", "export default () => 1")})
+	returns(t, e, "named__add", `{"a":1,"b":2}`, "3")
+	fails(t, e, "none__default", "", CodeUnavailable, "export a named function")
 }
 
 func TestConcurrentCallsGetTheirOwnReplies(t *testing.T) {

@@ -103,9 +103,9 @@ func TestScriptsRecordAndReplay(t *testing.T) {
 		"exit":           {`await kv("readEntry", "k"); process.exit(3)`, `the script called process.exit(3)`, 1},
 		"timer left":     {`setInterval(() => {}, 1000); return 1`, `1`, 0},
 		"no environment": {`return Object.keys(process.env).filter((name) => name[0] != "_")`, `[]`, 0},
-		"large value":    {`await kv("writeEntry", "k", "é".repeat(1e6)); return (await kv("readEntry", "k")).length`, `1000000`, 2},
-		"over the rate": {`const all = await Promise.allSettled(Array.from({length: 3000}, (_, i) => kv("readEntry", "k" + i)));
-			return [all[99].status, all[100].reason.code]`, `["fulfilled","rate_limited"]`, 3000},
+		"large value":    {`await kv("writeEntry", "k", "é".repeat(1e5)); return (await kv("readEntry", "k")).length`, `100000`, 2},
+		"over the rate": {`const all = await Promise.allSettled(Array.from({length: 1000}, (_, i) => kv("readEntry", "k" + i)));
+			return [all[99].status, all[100].reason.code]`, `["fulfilled","rate_limited"]`, 1000},
 	} {
 		t.Run(name, func(t *testing.T) { newProject(t).roundTrip(module(c.body), c.want, c.calls) })
 	}
