@@ -44,6 +44,9 @@ func (c *Controller) currentIn(cx *os.Root) (current, error) {
 	}
 	found := current{state: saved}
 	if saved != nil {
+		if err := c.requireReal(runDir(saved.RunID), fs.ModeDir); err != nil {
+			return found, err
+		}
 		if found, err = c.recorded(cx, saved.RunID, saved); err != nil {
 			return found, err
 		}

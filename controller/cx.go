@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,14 +41,21 @@ func (c *Controller) hasCx() bool {
 // openCx fails with fs.ErrNotExist if there is none. A repository may hold any
 // .cx, so a link in its place is refused, and none inside it leads out.
 func (c *Controller) openCx() (*os.Root, error) {
-	info, err := os.Lstat(c.cxPath())
-	if err != nil {
+	if _, err := os.Lstat(c.cxPath()); err != nil {
 		return nil, err
 	}
-	if lock, err := os.Lstat(c.cxPath(lockName)); !info.IsDir() || err == nil && !lock.Mode().IsRegular() {
-		return nil, refuse(state.CodeInvalid, "%s must be a real folder, and %s in it a real file, not links; move it aside", c.cxPath(), lockName)
+	if err := cmp.Or(c.requireReal(".", fs.ModeDir), c.requireReal(runsDir, fs.ModeDir), c.requireReal(lockName, 0)); err != nil {
+		return nil, err
 	}
 	return os.OpenRoot(c.cxPath())
+}
+
+// requireReal refuses anything under .cx that exists and is of another kind.
+func (c *Controller) requireReal(name string, kind fs.FileMode) error {
+	if info, err := os.Lstat(c.cxPath(name)); err == nil && info.Mode().Type() != kind {
+		return refuse(state.CodeInvalid, "%s is a link, or otherwise not what Orbit keeps there; move it aside", c.cxPath(name))
+	}
+	return nil
 }
 
 func (c *Controller) makeCx() (*os.Root, error) {

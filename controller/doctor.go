@@ -49,6 +49,7 @@ func (r *Report) Add(name, status, format string, args ...any) {
 // it also has each route make a real tool call.
 func (c *Controller) Doctor(ctx context.Context, probe bool) Report {
 	r := Report{Status: Pass, GeneratedAt: timestamp(time.Now().UnixMilli())}
+	c.examineWorkspace(&r)
 	c.examineStorage(&r)
 	c.examineMachine(&r)
 	config, err := c.settings()
@@ -68,6 +69,17 @@ func (c *Controller) Doctor(ctx context.Context, probe bool) Report {
 	return r
 }
 
+func (c *Controller) examineWorkspace(r *Report) {
+	rehearsal := &drive{holder: &holder{Controller: c}}
+	if err := workspace.CheckRoot(c.root, c.home.Store); err != nil {
+		r.Add("workspace", Warn, "%v", err) // it is a likely place to try a new installation from
+	} else if _, err := rehearsal.instructions(); err != nil {
+		r.Add("workspace", Fail, "%v", err)
+	} else if warnings := rehearsal.window.Warnings; len(warnings) > 0 {
+		r.Add("workspace", Warn, "%s", strings.Join(warnings, "; "))
+	}
+}
+
 func (c *Controller) examineStorage(r *Report) {
 	for _, place := range []struct{ name, dir, remedy string }{
 		{"state-storage", c.cxPath(), "Orbit keeps its state in the project's folder"},
@@ -82,11 +94,6 @@ func (c *Controller) examineStorage(r *Report) {
 		} else {
 			r.Add(place.name, Fail, "%s is not writable; %s", dir, place.remedy)
 		}
-	}
-	if err := workspace.CheckRoot(c.root, c.home.Store); err != nil {
-		r.Add("workspace", Warn, "%v", err)
-	} else if _, err := (&drive{holder: &holder{Controller: c}}).instructions(); err != nil {
-		r.Add("workspace", Fail, "%v", err)
 	}
 	if _, err := c.home.AuditKey(false); err != nil {
 		r.Add("audit-key", Fail, "%v", err)

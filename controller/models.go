@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/orbit/orbit/controller/internal/stall"
+	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/kernel/llm"
 	"github.com/orbit/orbit/roles"
@@ -47,7 +50,7 @@ func (d *drive) complete(ctx context.Context, call kernel.Request) (any, error) 
 	reply, err := llm.Retrying(connection.Model).Complete(ctx, request)
 	clock.Stop()
 	if fault, ok := errors.AsType[*llm.Fault](err); ok {
-		return nil, providerFailure(args.Route, fault)
+		return nil, providerFailure(args.Route, request, fault)
 	} else if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	} else if err != nil {
@@ -91,7 +94,7 @@ func spentOn(request llm.Request, reply llm.Reply) state.Usage {
 	return usage
 }
 
-func providerFailure(route state.Route, fault *llm.Fault) *kernel.Error {
+func providerFailure(route state.Route, request llm.Request, fault *llm.Fault) *kernel.Error {
 	code, remedy := roles.CodeProvider, ""
 	switch {
 	case fault.Kind == llm.FaultQuota:
@@ -99,7 +102,7 @@ func providerFailure(route state.Route, fault *llm.Fault) *kernel.Error {
 	case fault.Kind == llm.FaultAuth:
 		code, remedy = roles.CodeAuth, ". Check the provider's key with \"orbit doctor --probe\", then resume"
 	case fault.Kind == llm.FaultModeration:
-		code, remedy = roles.CodeModeration, ". The latest tool result in \"orbit log\" is the likely cause"
+		code, remedy = roles.CodeModeration, ". The likely cause is "+lastAdded(request)
 	case fault.Kind == llm.FaultContextOverflow:
 		code = roles.CodeContextOverflow
 	case fault.Kind == llm.FaultBadRequest:
@@ -110,4 +113,22 @@ func providerFailure(route state.Route, fault *llm.Fault) *kernel.Error {
 	failure := kernel.Errorf(code, "%s: %v%s", route, fault, remedy)
 	failure.Data, _ = json.Marshal(fault) // strings and numbers always encode
 	return failure
+}
+
+// lastAdded names what a conversation gained since the provider last accepted it.
+func lastAdded(request llm.Request) string {
+	for _, message := range slices.Backward(request.Messages) {
+		if message.Role != llm.RoleAssistant {
+			continue
+		}
+		var calls []string
+		for _, call := range message.ToolCalls {
+			calls = append(calls, call.Name+" "+call.Arguments)
+		}
+		if len(calls) > 0 {
+			return "the result of " + text.Line(strings.Join(calls, ", "), 200)
+		}
+		break
+	}
+	return "the last message in \"orbit log\""
 }

@@ -195,3 +195,5 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 func warned(result controller.Result, word string) bool {
 	return slices.ContainsFunc(result.Warnings, func(warning string) bool { return strings.Contains(warning, word) })
 }
+
+func contains(r *llmtest.Request, text string) bool { return strings.Contains(r.Text(), text) }
