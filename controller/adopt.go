@@ -29,6 +29,8 @@ func (d *drive) adopt(granted statehome.Grants) {
 	why := "this run has no journal from this machine"
 	if d.current.journaled {
 		why = "Orbit's prompts have changed since this run began"
+	} else if s.Foreign {
+		s.ForeignChecks = plannedChecks(s)
 	}
 	d.window.Input.Adopt = true
 	d.window.Warnings = append(d.window.Warnings, why+", so it was adopted from its saved state, and a step in progress starts over")
@@ -39,6 +41,18 @@ func (d *drive) adopt(granted statehome.Grants) {
 			d.inherit(runDir(s.RunID, entry.Name()), d.current.journaled && entry.Name() == journalName)
 		}
 	}
+}
+
+// plannedChecks would run with no model or user having seen them.
+func plannedChecks(s *state.State) []string {
+	checks := slices.Clone(s.Plan.Checks)
+	for _, step := range s.Plan.Steps {
+		checks = append(checks, step.Checks...)
+	}
+	if s.Correction != nil {
+		checks = append(checks, s.Correction.Step.Checks...)
+	}
+	return checks
 }
 
 // inherit reads an old journal as far as it is whole. Any is believed for what it

@@ -18,6 +18,8 @@ import (
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/kernel/llm/llmtest"
 	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/supervisor"
+	"github.com/orbit/orbit/tools"
 )
 
 // A cut ends a drive at its journal's nth write, of which a share gets through.
@@ -25,11 +27,6 @@ import (
 type cut struct {
 	Write int
 	Share float64
-}
-
-// cutsAt are the two ways to cut at a write: after it, and at a seeded byte of it.
-func cutsAt(write int) []cut {
-	return []cut{{write, 1}, {write, max(0, rand.New(rand.NewPCG(1, uint64(write))).Float64()*1.2-0.2)}}
 }
 
 type cutFile struct {
@@ -103,112 +100,35 @@ func (r *rig) finish(request controller.Request) controller.Result {
 	return r.run(request, controller.ExitOK)
 }
 
-// A story is a run whose outcome no single fault may change.
-type story struct {
-	request controller.Request
-	begin   func(testing.TB) *rig
-	check   func(*rig, controller.Result)
-}
-
-// corrected runs two commands, fails its check and is put right.
-var corrected = story{
-	request: controller.Request{Text: goal.Text, Checks: []string{answerIs42}},
-	begin: func(t testing.TB) *rig {
-		logging := llmtest.Turns(bash("echo A >> log").And("bash", `{"command": "echo B >> log"}`))
-		return newRig(t, runtest.Script{"executor": func(r *llmtest.Request) llmtest.Response {
-			switch results := r.Results(); {
-			case !strings.Contains(r.Text(), "Fix what makes this fail"):
-				return logging(r)
-			case len(results) == 0 || strings.Contains(results[len(results)-1], "interrupted"):
-				return write("answer.txt", "42\n")
-			}
-			return done
-		}})
-	},
-	check: func(r *rig, result controller.Result) {
-		equal(r.t, "verified", result.Verified, true)
-		equal(r.t, "loops", result.Data.Loop.Used, 2)
-		equal(r.t, "changed files", fmt.Sprint(result.Data.ChangedFiles), "[answer.txt log]")
-		equal(r.t, "answer.txt", r.Read("answer.txt"), "42\n")
-		told := r.Model.Asked("executor")
-		results := told[slices.IndexFunc(told, func(r *llmtest.Request) bool { return r.Turn == 1 })].Results()
-		for i, line := range []string{"A\n", "B\n"} {
-			if n := strings.Count(r.Read("log"), line); n > 1 || n == 0 && !strings.Contains(results[i], "interrupted") {
-				r.t.Fatalf("the log is %q, and the model was told %q", r.Read("log"), results)
-			}
+// everyCut tells a story once with no fault, and then once for a cut at a seeded
+// byte of each record. With after, it also cuts just after each record that
+// something acts on. A fault reports whether the drive came as far as its cut.
+func everyCut(t *testing.T, s story, after bool, fault func(*rig, cut) bool) {
+	whole, chance := s.begin(t), rand.New(rand.NewPCG(1, 1))
+	whole.run(s.request, controller.ExitOK)
+	records, err := kernel.NewReader(strings.NewReader(whole.Read(whole.journal())), kernel.Position{}).Rest()
+	whole.must(err)
+	for _, record := range records {
+		cuts := []cut{{record.Seq, max(0, chance.Float64()*1.2-0.2)}}
+		if after && (record.Method == supervisor.MethodSave || record.Type == kernel.Intent && record.Channel == tools.ChannelName) {
+			cuts = append(cuts, cut{record.Seq, 1})
 		}
-		// Nine requests make the run. A cut costs the one in flight, or one to make up for a lost write.
-		if asked := len(r.Model.Requests()); asked > 10 || result.Usage.Calls < asked || result.Usage.Calls > 10 {
-			r.t.Fatalf("%d requests, of which %d were counted", asked, result.Usage.Calls)
-		}
-	},
-}
-
-const moaSettings = "moa: {enabled: true, candidateCount: 2, candidates: [test/wrong, test/right], judge: test/judge}"
-
-func proposal(answer string) llmtest.Handler {
-	return llmtest.Sequence(llmtest.Say("```text file=\"answer.txt\"\n" + answer + "\n```\n```text file=\"new/why.txt\"\nBecause.\n```"))
-}
-
-// mixed promotes the two files of the candidate that passes its trial.
-var mixed = story{
-	request: goal,
-	begin: func(t testing.TB) *rig {
-		r := newRig(t, runtest.Script{
-			"plan":  runtest.Plan(`{"goal": "Compete", "execution_mode": "MOA", "capabilities": ["filesystem"], "checks": ["` + answerIs42 + `"]}`),
-			"wrong": proposal("43"), "right": proposal("42"), "judge": llmtest.Sequence(llmtest.Say("WINNER_CANDIDATE_INDEX: 2")),
-		})
-		r.Configure(moaSettings)
-		return r
-	},
-	check: func(r *rig, result controller.Result) {
-		equal(r.t, "verified", result.Verified, true)
-		equal(r.t, "loops", result.Data.Loop.Used, 1)
-		equal(r.t, "the promoted files", r.Read("answer.txt")+r.Read("new/why.txt"), "42\nBecause.\n")
-		equal(r.t, "files in the receipt", len(result.Data.MoAStep.PromotionReceipt.Files), 2)
-		// A call is made again only if its reply never reached the journal.
-		replies := map[string]int{}
-		r.must(r.Log(r.t.Context(), "", false, func(event controller.Event) error {
-			if event.Kind == controller.EventReply && !event.Failed {
-				replies[event.Stream]++
-			}
-			return nil
-		}))
-		equal(r.t, "conversations", len(replies), 7)
-		for stream, count := range replies {
-			equal(r.t, "replies in "+stream, count, 1)
-		}
-		if asked := len(r.Model.Requests()); asked > 7+2 {
-			r.t.Fatalf("%d requests, though only the two candidates can be in flight together", asked)
-		}
-	},
-}
-
-// everyCut tells a story once for each cut, until fail reports that the drive outran it.
-func everyCut(t *testing.T, s story, cuts func(write int) []cut, fail func(*rig, cut) bool) {
-	for write, reached := 1, true; reached && !t.Failed(); write++ {
-		for _, at := range cuts(write) {
-			reached = false
-			t.Run(fmt.Sprintf("%d/%.2f", at.Write, at.Share), func(t *testing.T) {
+		for _, at := range cuts {
+			t.Run(fmt.Sprintf("%d %s %s %.2f", at.Write, record.Type, record.Method, at.Share), func(t *testing.T) {
 				r := s.begin(t)
-				if reached = fail(r, at); !reached && write < 30 {
-					t.Fatal("the run is too short to be the story's")
-				}
+				equal(t, "the drive was cut", fault(r, at), true)
 				s.check(r, r.finish(s.request))
 			})
 		}
 	}
 }
 
-// oneCutAt takes the two ways in turn, since a MoA run costs several sandboxes.
-func oneCutAt(write int) []cut { return cutsAt(write)[write%2:][:1] }
-
 func TestAKillAtAnyRecordChangesNoOutcome(t *testing.T) {
-	everyCut(t, corrected, cutsAt, func(r *rig, at cut) bool { return r.crash(corrected.request, at) })
+	everyCut(t, corrected, true, func(r *rig, at cut) bool { return r.crash(corrected.request, at) })
 }
 
 func TestAKillAtAnyRecordOfAMixturePromotesAllOrNothing(t *testing.T) {
-	everyCut(t, mixed, oneCutAt, func(r *rig, at cut) bool {
+	everyCut(t, mixed, false, func(r *rig, at cut) bool {
 		killed := r.crash(mixed.request, at)
 		if tree := r.Read("answer.txt") + r.Read("new/why.txt"); tree != "41\n" && tree != "42\nBecause.\n" {
 			r.t.Fatalf("the files hold %q", tree)
@@ -218,12 +138,12 @@ func TestAKillAtAnyRecordOfAMixturePromotesAllOrNothing(t *testing.T) {
 }
 
 func TestAFailedWriteOfAnyRecordChangesNoOutcome(t *testing.T) {
-	everyCut(t, corrected, func(write int) []cut { return cutsAt(write)[1:] }, func(r *rig, at cut) (failed bool) {
+	everyCut(t, plain, false, func(r *rig, at cut) (failed bool) {
 		c := r.open(controller.Options{})
 		c.WrapJournal(func(file kernel.File) kernel.File {
 			return &cutFile{file, at, func() error { failed = true; return errors.New("no space left on device") }}
 		})
-		result := c.Run(r.t.Context(), corrected.request)
+		result := c.Run(r.t.Context(), plain.request)
 		switch {
 		case !failed:
 		case result.RunID == "":

@@ -81,7 +81,7 @@ func (d *drive) prepare(ctx context.Context) (*kernel.Journal, []*kernel.Record,
 	d.masker = d.newMasker(d.config)
 	d.window = window{
 		Orbit: Version(), Fingerprint: kernel.Fingerprint{Kernel: kernel.Edition, Prompts: promptsDigest()},
-		Input: d.input, NoSandbox: d.noSandbox, Warnings: slices.Clone(d.config.Warnings),
+		Input: d.input, NoSandbox: d.noSandbox, Settings: boundsOf(d.config), Warnings: slices.Clone(d.config.Warnings),
 	}
 	input, granted := &d.window.Input, *cmp.Or(d.current.grants, new(statehome.Grants))
 	// A drive that only closes the run asks no model, so other prompts do not matter to it.

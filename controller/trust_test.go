@@ -4,6 +4,7 @@ package controller_test
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -32,6 +33,19 @@ func TestAClonedStateGrantsAndProvesNothing(t *testing.T) {
 	result := r.run(resume, controller.ExitExhausted)
 	equal(t, "HEAD", r.Read(".git/HEAD"), "ref: refs/heads/main\n")
 	equal(t, "verified or granted", result.Verified || result.Data.AllowGit || result.Data.GitHubAllowed, false)
+}
+
+func TestAClonedCheckGetsNoNetwork(t *testing.T) {
+	for _, where := range []string{`"user_checks": [%q], "plan": {"steps": [%s]}`, `"plan": {"checks": [%q], "steps": [%s]}`, `"plan": {"steps": [{"id": "P0", "goal": "Look", "status": "running", "capabilities": ["web"], "checks": [%q]}, %s]}`} {
+		r := newRig(t, nil)
+		model, err := url.Parse(r.Model.URL)
+		r.must(err)
+		offline := "! (exec 3<>/dev/tcp/127.0.0.1/" + model.Port() + ")"
+		r.Write(".cx/state.json", foreignState(3, ", "+fmt.Sprintf(where, offline, `{"id": "P1", "goal": "Fetch", "status": "pending", "capabilities": ["web"]}`)))
+		if checks := r.run(resume, controller.ExitOK).Checks; len(checks) != 1 || !checks[0].Passed {
+			t.Errorf("checks = %+v", checks)
+		}
+	}
 }
 
 func TestAClonedJournalProvesNothing(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/moa"
 	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/supervisor"
 )
@@ -22,11 +23,28 @@ type window struct {
 	Fingerprint kernel.Fingerprint `json:"fingerprint"`
 	Input       supervisor.Input   `json:"input"`
 	NoSandbox   bool               `json:"no_sandbox,omitempty"`
+	Settings    bounds             `json:"settings,omitzero"`
 	Warnings    []string           `json:"warnings,omitempty"`
 	// The first window holds the state that the run began or was adopted in, and
 	// what it had spent by then.
 	Start *state.State `json:"start,omitempty"`
 	Spent meter        `json:"spent,omitempty"`
+}
+
+// bounds are the settings that limit what a drive may do. They are recorded for
+// whoever audits it; a replay does not need them.
+type bounds struct {
+	CheckTimeoutMs int64    `json:"check_timeout_ms"`
+	TestGlobs      []string `json:"test_globs,omitempty"`
+	Writable       []string `json:"writable,omitempty"`
+	Env            []string `json:"env,omitempty"` // names only
+	Network        bool     `json:"network,omitempty"`
+	NoGuards       bool     `json:"no_guards,omitempty"`
+}
+
+func boundsOf(config *settings.Settings) bounds {
+	box := config.Sandbox
+	return bounds{config.CheckTimeout.Milliseconds(), config.TestGlobs, box.Writable, box.Env, box.Network, !config.RegisterGuards}
 }
 
 // edition is the part of the fingerprint that a replay must share with its recording.

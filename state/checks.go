@@ -73,7 +73,7 @@ func (s *State) Failing() []CheckResult {
 // Online reports whether a due check may use the network.
 func (s *State) Online(check Check) bool {
 	switch {
-	case slices.Contains(s.Deny, Web):
+	case slices.Contains(s.Deny, Web), slices.Contains(s.ForeignChecks, check.Command):
 		return false
 	case slices.Contains(s.UserChecks, check.Command):
 		return !s.Foreign

@@ -99,7 +99,8 @@ type Brief struct {
 	ApprovePlan    bool             `json:"approve_plan,omitempty"`
 	AllowGit       bool             `json:"allow_git,omitempty"`
 	GitHubAllowed  bool             `json:"github_allowed"`
-	Foreign        bool             `json:"foreign,omitempty"` // begun elsewhere, so its checks are not known to be the user's
+	Foreign        bool             `json:"foreign,omitempty"`        // begun elsewhere, so its checks are not known to be the user's
+	ForeignChecks  []string         `json:"foreign_checks,omitempty"` // those of the plan that it came with, which get no network
 	OwnerSessionID string           `json:"owner_session_id,omitempty"`
 	Routes         Routes           `json:"routes"`
 	MoAPolicy      *MoAPolicy       `json:"moa_policy,omitempty"`
