@@ -145,13 +145,13 @@ func (c *Controller) scriptRuntime(config *settings.Settings, s Script) (script.
 func confined(policy sandbox.Policy) channels.Launcher {
 	return func(ctx context.Context, p channels.Process) (int, error) {
 		own := policy
-		own.Env = append([]string{}, p.Env...)
+		own.Env = nil
 		box, err := sandbox.Open(own)
 		if err != nil {
 			return 0, err
 		}
 		defer box.Close()
-		process, err := box.Start(sandbox.Command{Argv: p.Argv, Dir: p.Dir, Stdout: p.Stdout, Stderr: p.Stderr, ExtraFiles: p.ExtraFiles})
+		process, err := box.Start(sandbox.Command{Argv: p.Argv, Dir: p.Dir, Env: p.Env, OnlyEnv: true, Stdout: p.Stdout, Stderr: p.Stderr, ExtraFiles: p.ExtraFiles})
 		if err != nil {
 			return 0, err
 		}

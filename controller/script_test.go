@@ -83,3 +83,15 @@ func TestARecordingSaysWhatHeldItBack(t *testing.T) {
 		t.Errorf("replay of a shortened trace = %+v, %v", replay, err)
 	}
 }
+
+func TestAScriptsCommandGetsOnlyTheListedVariables(t *testing.T) {
+	site := runtest.New(t, nil)
+	t.Setenv("COLOUR", "blue")
+	t.Setenv("ORBIT_SHELL_ALLOW", "env")
+	for listed, want := range map[string]string{"": `""`, "COLOUR": `"COLOUR=blue\n"`} {
+		t.Setenv("ORBIT_SHELL_ENV", listed)
+		if got := recordScript(t, site, `return (await ctx.call(ctx.ChannelKind.SHELL_EXEC, "execCommand", "env")).stdout`); string(got.Value) != want {
+			t.Errorf("with %q listed: %s %s", listed, got.Value, got.Message)
+		}
+	}
+}

@@ -82,8 +82,9 @@ type Command struct {
 	Argv []string
 	// Dir is absolute or relative to the workspace.
 	Dir string
-	// Env adds to the Box's environment.
-	Env []string
+	// Env adds to the Box's environment or, with OnlyEnv, replaces it.
+	Env     []string
+	OnlyEnv bool
 	// Stdin is the null device if nil.
 	Stdin *os.File
 	// Stdout discards if nil. A nil Stderr shares Stdout's pipe, which keeps the
@@ -181,6 +182,9 @@ func (b *Box) Start(command Command) (*Process, error) {
 	env := slices.Clone(b.env)
 	if command.Dir != "" {
 		env.set("PWD", command.Dir)
+	}
+	if command.OnlyEnv {
+		env = environ{}
 	}
 	env.merge(command.Env)
 	command.Env = env
