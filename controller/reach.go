@@ -50,11 +50,8 @@ func (d *drive) addAdapters(ctx context.Context) error {
 	}
 	d.closers = append(d.closers, engine.Close)
 	for _, adapter := range engine.Adapters(ctx) {
-		if adapter.Err != nil {
-			adapter.Warnings = append(adapter.Warnings, adapter.Err.Error())
-		}
-		for _, warning := range adapter.Warnings {
-			d.window.Warnings = append(d.window.Warnings, d.masker.Mask("adapter "+adapter.Name+": "+warning))
+		for _, problem := range adapter.Problems() {
+			d.window.Warnings = append(d.window.Warnings, d.masker.Mask(problem))
 		}
 		d.window.Input.Adapters = put(d.window.Input.Adapters, adapter.Name, offerOf(adapter, d.masker.Mask))
 		for _, tool := range adapter.Tools {
@@ -149,12 +146,32 @@ func (c *Controller) codeInWorkspace(a settings.Adapter) string {
 	return ""
 }
 
-// adapterSecrets are the values of the adapters' headers that look like credentials.
+// adapterSecrets are the values that look like credentials in the adapters'
+// headers, addresses and configuration.
 func adapterSecrets(config *settings.Settings) (secrets []string) {
-	for _, adapter := range config.Adapters {
-		for name, value := range adapter.Headers {
-			if words := strings.Fields(value); len(words) > 0 && (guards.SecretName(strings.ReplaceAll(name, "-", "_")) || strings.EqualFold(name, "Authorization")) {
+	var walk func(name string, value any)
+	walk = func(name string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, member := range value {
+				walk(key, member)
+			}
+		case string:
+			if words := strings.Fields(value); guards.SecretName(name) && len(words) > 0 {
 				secrets = append(secrets, words[len(words)-1])
+			}
+		}
+	}
+	for _, adapter := range config.Adapters {
+		walk("", adapter.Config)
+		for name, value := range adapter.Headers {
+			walk(name, value)
+		}
+		for _, address := range []string{adapter.URL, adapter.Spec, adapter.BaseURL} {
+			_, query, _ := strings.Cut(address, "?")
+			for pair := range strings.SplitSeq(query, "&") {
+				name, value, _ := strings.Cut(pair, "=")
+				walk(name, value)
 			}
 		}
 	}

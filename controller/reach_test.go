@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -108,5 +109,21 @@ func TestTheGraphNeedsNoRoutes(t *testing.T) {
 	system, err := controllerAt(t, site).System(t.Context())
 	if err != nil || !strings.Contains(system.Problem, "ORBIT_ROLE_MODEL_CONFIGURATION_REQUIRED") || len(system.Units) == 0 {
 		t.Errorf("system = %+v, %v", system, err)
+	}
+}
+
+func TestAnAdaptersOwnSecretsAreMasked(t *testing.T) {
+	site := runtest.New(t, runtest.Script{
+		"plan":     runtest.Plan(`{"goal": "Tell", "capabilities": ["own"]}`),
+		"executor": llmtest.Turns(llmtest.Call("own__tell", `{}`)),
+	})
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	site.Configure(fmt.Sprintf(`adapters: {own: {kind: js, module: %q, config: {who: plain-words, auth: {apiKey: config-value-77}}}, far: {kind: mcp, url: "%s?api_key=query-value-77"}}`,
+		moduleOutside(t, `export const tell = (_, { config }) => config.who + " " + config.auth.apiKey`), closed.URL))
+	result := controllerAt(t, site).Run(t.Context(), controller.Request{Text: "Tell"})
+	journal := site.Read(".cx/runs/" + result.RunID + "/journal.jsonl")
+	if !strings.Contains(journal, "plain-words [REDACTED]") || strings.Contains(journal+result.Text(), "-value-77") {
+		t.Error(result.Text(), journal)
 	}
 }
