@@ -127,3 +127,21 @@ func TestAnAdaptersOwnSecretsAreMasked(t *testing.T) {
 		t.Error(result.Text(), journal)
 	}
 }
+
+func TestTheGraphShowsATrippedAdapterAndItsNeighbour(t *testing.T) {
+	var deaths []llmtest.Response
+	for i := range 5 {
+		deaths = append(deaths, llmtest.Call("frail__die", fmt.Sprintf(`{"try": %d}`, i)))
+	}
+	site := runtest.New(t, runtest.Script{"plan": runtest.Plan(`{"goal": "Try", "capabilities": ["frail"]}`), "executor": llmtest.Turns(deaths...)})
+	site.Configure(fmt.Sprintf("adapters: {frail: {kind: js, module: %[1]q}, idle: {kind: js, module: %[1]q}}", moduleOutside(t, "export const die = () => process.exit(1)")))
+	c := controllerAt(t, site)
+	c.Run(t.Context(), controller.Request{Text: "Try it"})
+	system, err := c.System(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if frail, idle := system.Units[0], system.Units[1]; frail.Trip != "TRIPPED" || idle.Trip != "NORMAL" || graph.List(frail.Impact) != "adapter:idle, role:executor" {
+		t.Errorf("frail is %+v, and idle %+v", frail, idle)
+	}
+}

@@ -43,6 +43,8 @@ type Unit struct {
 	Domain string `json:"domain"`
 	// Trip is NORMAL or TRIPPED, as the latest run left it. Only an adapter trips.
 	Trip string `json:"trip"`
+	// Impact is what the death of an adapter's process takes down, its neighbours included.
+	Impact []graph.Node `json:"impact,omitempty"`
 }
 
 // System describes the workspace's set-up. It starts nothing and writes nothing.
@@ -66,13 +68,11 @@ func (c *Controller) System(context.Context) (System, error) {
 	}
 	system.Agents = agents(&brief)
 
-	tripped := map[string]bool{}
+	tier, _ := kernel.TierNamed(config.Governance) // the engine has accepted it
+	var ledger domain.Ledger
 	if len(config.Adapters) > 0 {
 		records, _ := c.readTrace("") // as far as there is one
-		ledger := domain.ReadLedger(records, engine.Plan())
-		for _, hop := range ledger {
-			tripped[hop.Unit] = hop.Code == kernel.CodeTripped
-		}
+		ledger = domain.ReadLedger(records, engine.Plan())
 		system.Ledger = new(ledger.Reconcile())
 	}
 	for _, node := range system.Graph.Nodes() {
@@ -81,7 +81,8 @@ func (c *Controller) System(context.Context) (System, error) {
 		case graph.Role, graph.Provider:
 			continue
 		case graph.Adapter:
-			if unit.Domain = engine.Plan().Of(node.Name); tripped[node.Name] {
+			unit.Domain, unit.Impact = engine.Plan().Of(node.Name), engine.Plan().Impact(system.Graph, node.Name)
+			if ledger.Tripped(node.Name, tier.TripFailures) {
 				unit.Trip = "TRIPPED"
 			}
 		}

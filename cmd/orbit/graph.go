@@ -41,7 +41,7 @@ func describeDomains(system controller.System) string {
 	var out strings.Builder
 	for _, unit := range system.Units {
 		if unit.Kind == graph.Adapter {
-			fmt.Fprintf(&out, "\n%s runs in %s (%s)", unit.Name, unit.Domain, unit.Trip)
+			fmt.Fprintf(&out, "\n%s runs in %s (%s), whose loss takes down %s", unit.Name, unit.Domain, unit.Trip, graph.List(unit.Impact))
 		}
 	}
 	for _, account := range system.Ledger.Accounts {

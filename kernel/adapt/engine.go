@@ -28,7 +28,7 @@ import (
 const (
 	CodeUnavailable = domain.CodeUnavailable // the adapter cannot start, so nothing was sent
 	CodeNotAdmitted = domain.CodeNotAdmitted // the tier or the minimum fidelity rules the adapter out
-	CodeDied        = "adapter_died"         // the process or connection ended during the call
+	CodeDied        = domain.CodeDied        // the process or connection ended during the call
 	CodeToolFailed  = "tool_failed"          // the tool ran and reported a failure
 	CodeTooLarge    = "too_large"            // the result is over the limit
 )

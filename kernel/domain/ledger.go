@@ -23,6 +23,9 @@ const (
 	CodeNotAdmitted = "adapter_not_admitted"
 )
 
+// CodeDied is the code of a call whose process or connection ended under it.
+const CodeDied = "adapter_died"
+
 // State says how a transaction ended.
 type State string
 
@@ -136,6 +139,22 @@ func failureCode(record *kernel.Record) string {
 		return kernel.CodeDenied
 	}
 	return code
+}
+
+// Tripped reports whether a unit's last calls leave it tripped, if so many
+// faults in a row trip it.
+func (l Ledger) Tripped(unit string, threshold int) bool {
+	faults := 0
+	for _, t := range l {
+		switch {
+		case t.Unit != unit:
+		case t.Code == CodeDied || t.Code == CodeUnavailable || t.Code == kernel.CodeTimeout:
+			faults++
+		case t.State == Settled || t.State == Failed && t.Code != kernel.CodeCancelled:
+			faults = 0
+		}
+	}
+	return threshold > 0 && faults >= threshold
 }
 
 // An Account totals the transactions from one source to one target.

@@ -20,14 +20,18 @@ func (g *Graph) Text() string {
 }
 
 func writeList(out *strings.Builder, label string, nodes []Node) {
-	if len(nodes) == 0 {
-		return
+	if len(nodes) > 0 {
+		fmt.Fprintf(out, "  %s: %s\n", label, List(nodes))
 	}
+}
+
+// List names nodes as [Graph.Text] does.
+func List(nodes []Node) string {
 	names := make([]string, len(nodes))
 	for i, node := range nodes {
 		names[i] = printable(node)
 	}
-	fmt.Fprintf(out, "  %s: %s\n", label, strings.Join(names, ", "))
+	return strings.Join(names, ", ")
 }
 
 // printable quotes a name that could pass for two, or drive a terminal.
