@@ -73,6 +73,7 @@ type helper struct {
 	parent  *wire
 	plan    setup
 	null    *os.File
+	endMark *os.File
 	running map[int]uint64 // commands by process id
 	groups  map[uint64]int // process groups that may still have members
 
@@ -144,6 +145,10 @@ func (h *helper) receive(jobs chan<- job) {
 }
 
 func (h *helper) handle(j job) {
+	if j.MarkEnd {
+		h.endMark = os.NewFile(uintptr(j.fds[0]), "end mark")
+		return
+	}
 	if j.Signal != 0 {
 		if group, ok := h.groups[j.ID]; ok {
 			_ = syscall.Kill(-group, syscall.Signal(j.Signal))

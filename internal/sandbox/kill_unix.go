@@ -20,6 +20,9 @@ func (h *helper) killAll() {
 			killed = syscall.Kill(-group, syscall.SIGKILL) == nil || killed
 		}
 		if !h.killStrays(hasChildren) && !killed {
+			if h.endMark != nil {
+				_, _ = h.endMark.WriteString("\n") // its reader copes without it
+			}
 			return
 		}
 		time.Sleep(pause)

@@ -198,6 +198,11 @@ func (r *runner) start(command Command) (*Process, error) {
 	return process, nil
 }
 
+func (r *runner) markEnd(file *os.File) error {
+	defer runtime.KeepAlive(file)
+	return r.wire.send(&request{MarkEnd: true, Files: []bool{true}}, int(file.Fd()))
+}
+
 func (r *runner) close() error {
 	_ = r.wire.conn.CloseWrite() // fails only if the helper has gone already
 	if closedWithin(r.ended, killPatience) {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"sync"
 	"syscall"
@@ -71,6 +72,8 @@ func (r *runner) start(command Command) (*Process, error) {
 }
 
 func (r *runner) leftovers() <-chan struct{} { return nil }
+
+func (r *runner) markEnd(*os.File) error { return nil }
 
 func enrol(job windows.Handle, pid int) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION

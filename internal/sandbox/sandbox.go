@@ -200,6 +200,16 @@ func (b *Box) Start(command Command) (*Process, error) {
 // every command whose Wait has returned. On Windows it is always nil.
 func (b *Box) Leftovers() <-chan struct{} { return b.runner.leftovers() }
 
+// MarkEnd empties a file, which gets a byte as soon as the Box has ended and its
+// processes are dead, even if this process has died first. On Windows it stays empty.
+func (b *Box) MarkEnd(name string) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(b.runner.markEnd(file), file.Close())
+}
+
 // Close kills every process of the Box and returns once they are dead.
 func (b *Box) Close() error {
 	b.closing.Do(func() {

@@ -15,13 +15,15 @@ import (
 // maxFiles is the most descriptors that one command can be given.
 const maxFiles = 64
 
-// request asks the helper to start a command, or to signal its process group.
+// request asks the helper to start a command, to signal its process group, or to
+// keep a file for Box.MarkEnd.
 type request struct {
 	ID        uint64
 	Argv, Env []string
 	Dir       string
 	Files     []bool // for each descriptor, whether it is sent; if not, it is the null device
 	Signal    int
+	MarkEnd   bool
 }
 
 // event tells the parent that a command started, failed to start or exited, or,

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,68 +16,10 @@ import (
 
 const (
 	ledgerHeader = `{"version":1}` + "\n"
-	// While a span is open the ledger's modification time is renewed at every
-	// pulse. A span that a crash left open ends a grace after the last one.
+	// While a span is open the ledger's modification time is renewed at every pulse.
 	pulse = 20 * time.Millisecond
 	grace = 100 * time.Millisecond
 )
-
-// An event is one line of the ledger. One field is set.
-type event struct {
-	Begin   *step     `json:"begin,omitempty"`
-	Start   *span     `json:"start,omitempty"`
-	End     *span     `json:"end,omitempty"`
-	Revert  *reversal `json:"revert,omitempty"`
-	Settled bool      `json:"settled,omitempty"` // a checkpoint has used the spans that ended
-}
-
-type step struct {
-	BeginArgs
-	// After is the last checkpoint before the step first began.
-	After int `json:"after"`
-}
-
-// A span is a time in which changes are a step's: to Paths, or to any path.
-type span struct {
-	ID    int      `json:"id"`
-	Step  string   `json:"step,omitempty"`
-	Paths []string `json:"paths,omitempty"`
-	From  int64    `json:"from,omitempty"`
-	To    int64    `json:"to,omitempty"` // 0 while it is open
-}
-
-// A reversal says that changes were taken back: to each path, those recorded
-// from its checkpoint up to Through.
-type reversal struct {
-	Paths   checkpointsByPath `json:"paths"`
-	Through int               `json:"through"`
-	// Step is set if they were put back for its breach of scope.
-	Step      string `json:"step,omitempty"`
-	Displaced string `json:"displaced,omitempty"`
-}
-
-// checkpointsByPath is stored with its paths escaped, since JSON would replace
-// bytes that are not UTF-8.
-type checkpointsByPath map[string]int
-
-func (c checkpointsByPath) MarshalJSON() ([]byte, error) {
-	escaped := make(map[string]int, len(c))
-	for name, number := range c {
-		escaped[url.PathEscape(name)] = number
-	}
-	return json.Marshal(escaped)
-}
-
-func (c *checkpointsByPath) UnmarshalJSON(data []byte) error {
-	var escaped map[string]int
-	err := json.Unmarshal(data, &escaped)
-	*c = checkpointsByPath{}
-	for key, number := range escaped {
-		name, failure := url.PathUnescape(key)
-		(*c)[name], err = number, errors.Join(err, failure)
-	}
-	return err
-}
 
 // The ledger is the append-only record of what a run was doing when.
 type ledger struct {
@@ -120,13 +61,29 @@ func readLedger(path string) (*ledger, error) {
 		l.apply(e)
 	}
 	l.size = int64(len(data))
-	for _, s := range l.spans {
-		if s.To == 0 {
-			s.To = info.ModTime().Add(grace).UnixNano()
-			l.orphans = append(l.orphans, s)
-		}
-	}
+	l.endOrphans(info.ModTime())
 	return l, nil
+}
+
+// endMark names the file that the step's sandbox writes once its processes are dead.
+func (l *ledger) endMark() string { return filepath.Join(filepath.Dir(l.path), "ended") }
+
+// endOrphans ends the spans that a crash left open: at the sandbox's mark if it
+// lived to leave one, or else a grace after the last pulse.
+func (l *ledger) endOrphans(lastPulse time.Time) {
+	mark, err := os.Stat(l.endMark())
+	for _, s := range l.spans {
+		if ended(s) {
+			continue
+		}
+		s.To = lastPulse.Add(grace).UnixNano()
+		// A file tool may have run after a resume, with the mark of the crash before.
+		if err == nil && mark.Size() > 0 && s.Paths == nil {
+			at := mark.ModTime().UnixNano()
+			s.To = at + checkpoint.Resolution(at)
+		}
+		l.orphans = append(l.orphans, s)
+	}
 }
 
 func (l *ledger) apply(e event) {

@@ -156,8 +156,10 @@ func (w *Workspace) shell() (_ *sandbox.Box, err error) {
 	}
 	w.boxPolicy = w.policy(w.config.Root, step.Network)
 	w.boxPolicy.ReadOnly = w.boxPolicy.ReadOnly || !step.Changes
-	w.box, err = sandbox.Open(w.boxPolicy)
-	return w.box, err
+	if w.box, err = sandbox.Open(w.boxPolicy); err != nil {
+		return nil, err
+	}
+	return w.box, w.box.MarkEnd(w.ledger.endMark())
 }
 
 // policy returns the sandbox policy for the tree, or a copy of it, at root.

@@ -52,20 +52,27 @@ func TestADeletionIsSeenBehindALaterWriteInItsFolder(t *testing.T) {
 }
 
 func TestOwnershipSurvivesACrash(t *testing.T) {
-	s := newSite(t, nil, "a", "1\n", "tests/t", "strict\n")
-	s.start("P0")
-	s.CommandStarted()
-	time.Sleep(2 * grace) // a long command keeps its span alive
-	treetest.Put(t, s.root, "a", "2\n", "tests/t", "weak\n")
-	s.crash()
-	time.Sleep(2 * grace)
-	s.userPuts("after", "mine\n")
-	diff, err := s.Diff("")
-	must(t, err)
-	contains(t, diff, "+2", "!mine")
-	changes := s.end("P0")
-	same(t, changes.Files, "a")
-	same(t, changes.PutBack, "tests/t")
+	for name, marked := range map[string]bool{"the sandbox marks its end": true, "the sandbox dies too": false} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, nil, "a", "1\n", "tests/t", "strict\n")
+			s.start("P0")
+			s.CommandStarted()
+			time.Sleep(2 * grace) // a long command keeps its span alive
+			treetest.Put(t, s.root, "a", "2\n", "tests/t", "weak\n")
+			mark := s.ledger.endMark()
+			if s.crash(); !marked {
+				must(t, os.Truncate(mark, 0))
+				time.Sleep(2 * grace)
+			}
+			s.userPuts("after", "mine\n")
+			diff, err := s.Diff("")
+			must(t, err)
+			contains(t, diff, "+2", "!mine")
+			changes := s.end("P0")
+			same(t, changes.Files, "a")
+			same(t, changes.PutBack, "tests/t")
+		})
+	}
 }
 
 func TestScopeHoldsForToolsAndCommands(t *testing.T) {

@@ -231,6 +231,10 @@ func (w *Workspace) quiesce() error {
 	if err := w.settle(); err != nil {
 		return err
 	}
+	// The mark must not pass for the end of a later check.
+	if err := os.Remove(w.ledger.endMark()); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
 	for _, name := range w.store.Landmarks().Litter {
 		_ = os.Remove(w.abs(name)) // what stays is tried again next time
 	}
