@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/orbit/orbit/controller"
@@ -46,6 +47,9 @@ const shortestToken = 16
 func New(config Config) (*Server, error) {
 	if len(config.Token) < shortestToken {
 		return nil, usage("the token is too easy to guess; give one of at least %d characters", shortestToken)
+	}
+	if strings.ContainsFunc(config.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, usage("the token cannot travel in a header; give one of ASCII letters, digits and punctuation")
 	}
 	if len(config.Dirs) == 0 {
 		return nil, usage("there is no workspace to serve; name a folder")
@@ -87,6 +91,8 @@ func (s *Server) routes() http.Handler {
 		"POST /api/controller":              control,
 		"GET /api/workspaces":               s.listWorkspaces,
 		"GET /api/machine":                  machine,
+		"GET /api/system":                   system,
+		"POST /api/doctor":                  doctor,
 		"GET /api/settings":                 s.readSettings,
 		"PUT /api/settings":                 s.writeSettings,
 		"GET /api/runs":                     listRuns,
@@ -105,6 +111,9 @@ func (s *Server) routes() http.Handler {
 	} {
 		api.Handle(pattern, s.answer(serve))
 	}
+	api.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		fail(w, refusal(codeNoEndpoint, "the API has no %s %q; docs/http.md lists what it has", r.Method, r.URL.Path))
+	})
 	all := http.NewServeMux()
 	all.Handle("/api/", s.requireToken(api))
 	all.Handle("/", s.pages())

@@ -18,6 +18,7 @@ import (
 const (
 	codeUnauthorized = "ORBIT_UNAUTHORIZED"
 	codeForbidden    = "ORBIT_FORBIDDEN"
+	codeNoEndpoint   = "ORBIT_ENDPOINT_NOT_FOUND"
 	codeTooLarge     = "ORBIT_REQUEST_TOO_LARGE"
 
 	// maxBody has room for the longest goal with every character escaped.
@@ -115,7 +116,7 @@ func statusOf(err error) int {
 		return http.StatusUnauthorized
 	case codeForbidden:
 		return http.StatusForbidden
-	case controller.CodeRunNotFound, controller.CodeWorkspaceMissing:
+	case codeNoEndpoint, controller.CodeRunNotFound, controller.CodeWorkspaceMissing:
 		return http.StatusNotFound
 	case codeTooLarge:
 		return http.StatusRequestEntityTooLarge

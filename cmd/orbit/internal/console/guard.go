@@ -38,11 +38,18 @@ func (s *Server) requireOwnSite(next http.Handler) http.Handler {
 
 // knownHost ignores the port, which a tunnel may change.
 func (s *Server) knownHost(r *http.Request) bool {
-	name := (&url.URL{Host: r.Host}).Hostname()
+	name := withoutPort(r.Host)
 	ip := net.ParseIP(name)
 	own, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	is := func(host string) bool { return strings.EqualFold(host, name) }
+	is := func(host string) bool { return strings.EqualFold(withoutPort(host), name) }
 	return is("localhost") || ip.IsLoopback() || own != nil && own.IP.Equal(ip) || slices.ContainsFunc(s.config.Hosts, is)
+}
+
+func withoutPort(host string) string {
+	if net.ParseIP(host) != nil {
+		return host
+	}
+	return (&url.URL{Host: host}).Hostname()
 }
 
 // requireToken takes it only from a header. A cookie would also go to every

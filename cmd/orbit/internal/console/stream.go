@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 
@@ -14,7 +15,9 @@ import (
 const (
 	lookEvery = 100 * time.Millisecond
 	// A driver that dies writes nothing, so the status is also read at intervals.
-	statusEvery  = time.Second
+	statusEvery = time.Second
+	// A proxy closes a connection that stays silent.
+	pulseEvery   = 15 * time.Second
 	writeTimeout = 30 * time.Second
 )
 
@@ -36,7 +39,7 @@ func stream(c call, trace *controller.Timeline) (any, error) {
 	}
 	c.response.Header().Set("Content-Type", "text/event-stream")
 	f := follower{call: c, trace: trace, after: after}
-	for ticks := time.Tick(lookEvery); ; {
+	for ticks, pulses := time.Tick(lookEvery), time.Tick(pulseEvery); ; {
 		if err := f.catchUp(); err != nil {
 			f.write("error", encode(failure{Message: err.Error()}))
 			return nil, nil
@@ -44,6 +47,8 @@ func stream(c call, trace *controller.Timeline) (any, error) {
 		select {
 		case <-c.Context().Done():
 			return nil, nil
+		case <-pulses:
+			f.flush(":\n\n")
 		case <-ticks:
 		}
 	}
@@ -73,11 +78,15 @@ func (f *follower) catchUp() error {
 	return nil
 }
 
-// write needs no error: a connection that fails ends the request's context.
 func (f *follower) write(name string, data []byte) {
+	f.flush(fmt.Sprintf("event: %s\nid: %d\ndata: %s\n\n", name, f.after, data))
+}
+
+// flush needs no error: a connection that fails ends the request's context.
+func (f *follower) flush(message string) {
 	connection := http.NewResponseController(f.response)
 	_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
-	_, _ = fmt.Fprintf(f.response, "event: %s\nid: %d\ndata: %s\n\n", name, f.after, data)
+	_, _ = io.WriteString(f.response, message)
 	_ = connection.Flush()
 }
 

@@ -9,6 +9,16 @@ import (
 	"github.com/orbit/orbit/state"
 )
 
+func system(c call) (any, error) { return c.workspace.System(c.Context()) }
+
+func doctor(c call) (any, error) {
+	var body struct{ Probe bool }
+	if err := c.decode(&body); err != nil {
+		return nil, err
+	}
+	return c.workspace.Doctor(c.Context(), body.Probe), nil
+}
+
 // modelSettings are the routes that the next run would take. They hold no key.
 type modelSettings struct {
 	File   string       `json:"file"`
