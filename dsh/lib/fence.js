@@ -5,17 +5,22 @@ import { workspaceOf } from "./service.js";
 /** @import { Orbit } from "./service.js" */
 /** @import { Agent, Context } from "./types.js" */
 
+/** Names that Orbit has said it never refuses. @type {Set<string>} */
+const harmless = new Set();
+
 /**
- * Asks Orbit why a tool or a command may not run now. Where Orbit has never run, that costs one stat.
+ * Asks Orbit why a tool or a command may not run now. Where Orbit has never run, that costs one
+ * stat. A failed call refuses nothing, since a broken Orbit must not take DSH's tools with it.
  * @param {Orbit} orbit
  * @param {string} name
  * @param {Agent} [agent]
  */
 export async function fenced(orbit, name, agent) {
-  if (!existsSync(join(workspaceOf({ agent }), ".cx"))) return undefined;
-  const { ok, text, value } = await orbit.call({ method: "fence", name }, { agent });
-  // Only a failed call has a value, and a broken Orbit must not take DSH's tools with it.
-  return ok || value ? undefined : text;
+  const cwd = workspaceOf({ agent });
+  if (harmless.has(name) || !existsSync(join(cwd, ".cx"))) return undefined;
+  const { value } = await orbit.call({ method: "fence", name }, { cwd });
+  if (value?.harmless) harmless.add(name);
+  return value?.refusal;
 }
 
 /** @param {Context} ctx @param {Orbit} orbit */

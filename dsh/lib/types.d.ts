@@ -148,7 +148,7 @@ export interface CallOptions {
 export interface Outcome {
   ok: boolean;
   text: string;
-  value?: Record<string, unknown>;
+  value?: { refusal?: string; harmless?: boolean; [key: string]: unknown };
 }
 
 export interface Finding {

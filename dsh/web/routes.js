@@ -23,6 +23,6 @@ export const sameModel = (a, b) => a?.provider === b?.provider && a?.model === b
  */
 export function namesOf({ groups }, route) {
   const model = groups.find(({ id }) => id === route.provider)?.models.find(({ id }) => id === route.model);
-  const effort = model?.reasoning?.efforts.find(({ id }) => id === route.reasoningEffort);
+  const effort = model?.reasoning?.efforts.find(({ id }) => id === (route.reasoningEffort || model.reasoning?.defaultEffort));
   return { model: model?.name ?? route.model, effort: effort?.name ?? route.reasoningEffort };
 }

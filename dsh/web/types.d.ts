@@ -8,6 +8,7 @@ export interface React {
   createElement<Props>(type: (props: Props) => unknown, props: Props): unknown;
   createElement(type: string, props: object | null, ...children: unknown[]): unknown;
   useEffect(effect: () => void | (() => void), dependencies: unknown[]): void;
+  useLayoutEffect: React["useEffect"];
   useRef<T>(initial: T): { current: T };
   useState<T>(initial: T): [T, (next: T) => void];
   useSyncExternalStore<T>(subscribe: (listener: () => void) => () => void, read: () => T): T;
@@ -90,7 +91,7 @@ export interface PageProps {
   t: Translate;
   catalogue: Catalogue;
   settings: Settings;
-  save(field: keyof Settings, value: unknown): void;
+  save(field: keyof Settings, valueFrom: (latest: Settings) => unknown): void;
   pick(choice: Choice): void;
 }
 

@@ -20,10 +20,9 @@ func (s *server) chat(ctx context.Context) outcome {
 			return s.refusal(refuse(controller.CodeGoalRequired, "what should Orbit do? Say it after the command, as in: /agent-orbit make the failing tests pass"))
 		}
 	case "/orbit-resume":
-		if rest, found := strings.CutPrefix(in.Goal, "--loops "); found {
-			count := strings.Fields(rest)[0]
-			_, reply, _ := strings.Cut(rest, count)
-			loops, err := strconv.Atoi(count)
+		if words := append(strings.Fields(in.Goal), ""); words[0] == "--loops" {
+			_, reply, _ := strings.Cut(in.Goal, words[1])
+			loops, err := strconv.Atoi(words[1])
 			if err != nil {
 				return s.refusal(refuse(controller.CodeUsage, "--loops takes a number, as in: /orbit-resume --loops 8"))
 			}
@@ -83,11 +82,12 @@ func resultMarkdown(r controller.Result, headless bool) string {
 		return prose(asSlashCommands(r.Message))
 	}
 	var parts, facts []string
+	question, asks := strings.CutPrefix(r.Message, controller.CodeAwaitingUser+": ")
 	if answer := r.FinalOutput; answer != nil {
 		// DSH labels the message with the session's model, so the text has to say who spoke.
 		parts = append(parts, text.Safe(answer.Text), "Answered by the Commander, "+code(answer.Provider+"/"+answer.Model)+".")
-	} else if r.Message != "" {
-		parts = append(parts, prose(strings.TrimPrefix(r.Message, controller.CodeAwaitingUser+": ")))
+	} else if r.Message != "" && !asks {
+		parts = append(parts, prose(r.Message))
 	}
 	if run.Pause != nil && run.Pause.Kind == state.Approval || r.Action == "status" {
 		for line := range strings.Lines(controller.DescribePlan(run)) {
@@ -107,6 +107,9 @@ func resultMarkdown(r controller.Result, headless bool) string {
 	}
 	if parts = append(parts, headline(r)); len(facts) > 0 {
 		parts = append(parts, "- "+strings.Join(facts, "\n- "))
+	}
+	if asks {
+		parts = append(parts, "> "+strings.ReplaceAll(prose(question), "\n", "\n> "))
 	}
 	if headless && r.Phase == state.NeedsUser {
 		parts = append(parts, r.Next) // no later session may answer, but a terminal can
@@ -155,11 +158,11 @@ func checkMarkdown(command string, passed bool) string {
 }
 
 func reportMarkdown(r controller.Report) string {
-	out := "**Orbit doctor: " + r.Status + "**\n"
+	lines := []string{"**Orbit doctor: " + r.Status + "**\n"}
 	for _, check := range r.Checks {
-		out += fmt.Sprintf("\n- %s %s: %s", check.Status, code(check.Name), prose(text.Line(check.Detail, 1000)))
+		lines = append(lines, fmt.Sprintf("- %s %s: %s", check.Status, code(check.Name), prose(text.Line(check.Detail, 1000))))
 	}
-	return out
+	return strings.Join(lines, "\n")
 }
 
 // prose keeps text from becoming a link, an image or HTML. It escapes no more

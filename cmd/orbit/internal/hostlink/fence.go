@@ -5,11 +5,10 @@ import (
 	"slices"
 
 	"github.com/orbit/orbit/controller"
-	"github.com/orbit/orbit/state"
 )
 
-// What the host may not do while a run is open. Orbit's Executor has tools of
-// its own, so none of these calls is ever Orbit's.
+// What the host may not do while a run is open, be it live, paused or crashed.
+// Orbit's Executor has tools of its own, so none of these calls is ever Orbit's.
 var (
 	otherDrivers  = []string{"create_goal", "update_goal", "ralph", "workflow", "/moa"}
 	mutatingTools = []string{
@@ -18,25 +17,23 @@ var (
 	}
 )
 
-// openRun is the run that owns the workspace, be it live, paused or crashed.
-func (s *server) openRun() *state.State {
-	if run := s.controller.Status().Data; run != nil && !run.Phase.Closed() {
-		return run
-	}
-	return nil
+// A ruling says whether a tool or a command of the host may run now.
+type ruling struct {
+	Refusal string `json:"refusal,omitempty"`
+	// Harmless spares the host from asking about this name again.
+	Harmless bool `json:"harmless,omitempty"`
 }
 
-// fence returns why a tool or a command of the host may not run now, or "".
-func (s *server) fence(name string) string {
+func (s *server) fence(name string) ruling {
 	if !slices.Contains(otherDrivers, name) && !slices.Contains(mutatingTools, name) {
-		return ""
+		return ruling{Harmless: true}
 	}
-	run := s.openRun()
-	if run == nil {
-		return ""
+	run := s.controller.Status().Data
+	if run == nil || run.Phase.Closed() {
+		return ruling{}
 	}
-	return fmt.Sprintf("%s: %s is refused while an Orbit run (%s) owns this folder. The user can go on with /orbit-resume, or end the run with /orbit-stop.",
-		controller.CodeDriverConflict, name, run.Phase)
+	return ruling{Refusal: fmt.Sprintf("%s: %s is refused while an Orbit run (%s) owns this folder. The user can go on with /orbit-resume, or end the run with /orbit-stop.",
+		controller.CodeDriverConflict, name, run.Phase)}
 }
 
 // mayDrive is the fence in the other direction.

@@ -132,8 +132,7 @@ func (s *server) answer(ctx context.Context) outcome {
 	case "chat":
 		return s.chat(ctx)
 	case "fence":
-		reason := s.fence(s.Name)
-		return outcome{OK: reason == "", Text: reason}
+		return outcome{OK: true, Value: s.fence(s.Name)}
 	case "view":
 		return outcome{OK: true, Value: s.view()}
 	}

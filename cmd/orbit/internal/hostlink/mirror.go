@@ -53,7 +53,8 @@ func (m *mirror) advance(provider string, request llm.Request) continuation {
 	if keep == 0 {
 		next.Tools = request.Tools
 	}
-	request.Messages = append(used.request.Messages[:keep], next.Messages...) // the caller may rewrite its own slice
+	request.Messages = used.request.Messages[:keep] // the caller may rewrite its own slice
+	request.Messages = append(request.Messages, next.Messages...)
 	used.provider, used.request = provider, request
 	return next
 }
