@@ -50,6 +50,9 @@ func (d *drive) equip(ctx context.Context, granted statehome.Grants) (err error)
 	if input.Stop || input.Undone != nil {
 		return nil
 	}
+	if !policy.Disabled {
+		go sandbox.Probe() // the first step asks, and the answer is ready by then
+	}
 	if err := d.addReach(ctx); err != nil {
 		return err
 	}

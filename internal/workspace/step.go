@@ -44,10 +44,6 @@ func (w *Workspace) confinementWarnings() []string {
 	if w.config.Sandbox.Disabled {
 		return []string{"The sandbox is off (--no-sandbox): commands can do whatever you can."}
 	}
-	// A probe costs as much as the step's own sandbox, which is likely to be needed.
-	if box, err := w.shell(); err == nil && box.Level() == sandbox.Namespaces {
-		return nil
-	}
 	switch level, detail := sandbox.Probe(); level {
 	case sandbox.Namespaces:
 		return nil
@@ -62,7 +58,7 @@ func (w *Workspace) finish(args FinishArgs) (Changes, error) {
 	if w.store.Number() == 0 {
 		return Changes{}, nil // no step has been able to change anything
 	}
-	if err := w.quiesce(); err != nil {
+	if err := w.account(); err != nil {
 		return Changes{}, err
 	}
 	if _, err := w.enforce(args.Step); err != nil {
@@ -128,7 +124,9 @@ func (w *Workspace) cover(names ...string) error {
 			}
 		}
 	}
-	return w.store.Cover(w.ledger.owner, names...)
+	err := w.store.Cover(w.ledger.owner, names...)
+	w.walked = w.walked && err == nil
+	return err
 }
 
 // Shell returns the current step's sandbox, which ends with the step.

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -126,7 +127,7 @@ func (w *Workspace) Close() error {
 	}
 	var err error
 	if w.ledger.written() && (w.box != nil || len(w.ledger.spans) > 0) {
-		err = w.quiesce()
+		err = w.account()
 	}
 	err = errors.Join(err, w.ledger.close(), w.store.Close())
 	w.store, w.ledger, w.leftovers, w.walked, w.passed = nil, nil, nil, false, passedChecks{}
@@ -212,6 +213,16 @@ func (w *Workspace) settle() error {
 	w.walked = true
 	w.announceSecrets(w.store.Landmarks())
 	return w.ledger.settled()
+}
+
+// account makes sure that the checkpoints hold all that the run has done. File
+// tools record their own writes, so only commands cost a walk of the tree.
+func (w *Workspace) account() error {
+	unrecorded := func(s *span) bool { return s.Paths == nil || !ended(s) }
+	if w.walked && w.box == nil && !slices.ContainsFunc(w.ledger.spans, unrecorded) {
+		return w.ledger.settled()
+	}
+	return w.quiesce()
 }
 
 // quiesce ends everything that the run has going, and then settles.
