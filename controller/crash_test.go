@@ -106,9 +106,7 @@ func (r *rig) finish(request controller.Request) controller.Result {
 func everyCut(t *testing.T, s story, after bool, fault func(*rig, cut) bool) {
 	whole, chance := s.begin(t), rand.New(rand.NewPCG(1, 1))
 	whole.run(s.request, controller.ExitOK)
-	records, err := kernel.NewReader(strings.NewReader(whole.Read(whole.journal())), kernel.Position{}).Rest()
-	whole.must(err)
-	for _, record := range records {
+	for _, record := range whole.records() {
 		cuts := []cut{{record.Seq, max(0, chance.Float64()*1.2-0.2)}}
 		if after && (record.Method == supervisor.MethodSave || record.Type == kernel.Intent && record.Channel == tools.ChannelName) {
 			cuts = append(cuts, cut{record.Seq, 1})

@@ -81,7 +81,7 @@ func (c *Controller) stopIdle(ctx context.Context) (warnings []string, _ error) 
 	}
 	config := c.settingsOrDefaults()
 	result, err := h.amend(ctx, config, supervisor.Input{Stop: true})
-	if err == nil {
+	if result.Action = "stop"; err == nil {
 		h.release()
 		c.runHook(ctx, config, &result)
 	}
