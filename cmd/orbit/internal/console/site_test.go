@@ -182,6 +182,13 @@ func mend() runtest.Script {
 	return runtest.Script{"executor": llmtest.Turns(write("answer.txt", "42\n"))}
 }
 
+// asking has the Commander ask a question before it plans.
+func asking(question string, script runtest.Script) runtest.Script {
+	plan := llmtest.Call("submit_plan", `{"summary": "The plan.", "steps": [{"goal": "Do the work", "capabilities": ["filesystem"]}]}`)
+	script["plan"] = llmtest.Sequence(llmtest.Call("submit_plan", object{"question": question}), plan)
+	return script
+}
+
 // gated holds a handler's replies back until open is called.
 func gated(t testing.TB, handler llmtest.Handler) (_ llmtest.Handler, open func()) {
 	gate, open := context.WithCancel(t.Context())
