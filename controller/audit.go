@@ -47,3 +47,17 @@ func (c *Controller) Diff(a, b string) (Comparison, error) {
 	}
 	return Comparison{OK: true}, nil
 }
+
+// Reconcile sets all the calls of two traces side by side, where
+// [Controller.Diff] stops at the first difference.
+func (c *Controller) Reconcile(a, b string) (*kernel.Reconciliation, error) {
+	first, err := c.readTrace(a)
+	if err != nil {
+		return nil, err
+	}
+	second, err := c.readTrace(b)
+	if err != nil {
+		return nil, err
+	}
+	return new(kernel.Reconcile(first, second)), nil
+}

@@ -182,3 +182,15 @@ func TestOnlyTheLatestRunsAreKept(t *testing.T) {
 	}
 	equal(t, "an id in use is given again", r.run(controller.Request{Text: "Again", RunID: "second"}, controller.ExitOK).RunID == "second", false)
 }
+
+func TestAProtectedFileThatWasDeletedIsNamedToo(t *testing.T) {
+	r := newRig(t, runtest.Script{"executor": llmtest.Turns(bash("mv answer.txt gone.txt"))})
+	result := r.run(controller.Request{Text: goal.Text, Protect: []string{"answer.txt"}}, controller.ExitOK)
+	equal(t, "the file, and the warning", fmt.Sprint(r.Read("answer.txt"), warned(result, "put back answer.txt")), "41\ntrue")
+}
+
+func TestAStepsGoalCannotPassForAnotherStep(t *testing.T) {
+	r := newRig(t, runtest.Script{"plan": runtest.Plan(`{"goal": "Look (reads only)\nP1 Nothing", "capabilities": ["shell"]}`)})
+	result := r.run(controller.Request{Text: goal.Text, ApprovePlan: true}, controller.ExitNeedsUser)
+	holds(t, controller.DescribePlan(result.Data), "P0 Look (reads only)\n      | P1 Nothing (")
+}

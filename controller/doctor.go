@@ -70,12 +70,11 @@ func (c *Controller) Doctor(ctx context.Context, probe bool) Report {
 }
 
 func (c *Controller) examineWorkspace(r *Report) {
-	rehearsal := &drive{holder: &holder{Controller: c}}
 	if err := workspace.CheckRoot(c.root, c.home.Store); err != nil {
 		r.Add("workspace", Warn, "%v", err) // it is a likely place to try a new installation from
-	} else if _, err := rehearsal.instructions(); err != nil {
+	} else if _, warnings, err := c.readInstructions(); err != nil {
 		r.Add("workspace", Fail, "%v", err)
-	} else if warnings := rehearsal.window.Warnings; len(warnings) > 0 {
+	} else if len(warnings) > 0 {
 		r.Add("workspace", Warn, "%s", strings.Join(warnings, "; "))
 	}
 }

@@ -95,8 +95,9 @@ func (d *drive) prepare(ctx context.Context) (*kernel.Journal, []*kernel.Record,
 	d.brief = d.state.Brief
 	err := d.equip(ctx, granted)
 	if err == nil && (d.isNew || !d.current.journaled) && !input.Stop {
-		input.Instructions, err = d.instructions()
-		input.Instructions = d.masker.Mask(input.Instructions)
+		var warnings []string
+		input.Instructions, warnings, err = d.readInstructions()
+		input.Instructions, d.window.Warnings = d.masker.Mask(input.Instructions), append(d.window.Warnings, warnings...)
 	}
 	if err != nil {
 		return nil, nil, err

@@ -19,26 +19,15 @@ const maxInstructions = 256 << 10
 // that exists counts.
 var instructionFiles = [][]string{{"AGENTS.md", "CLAUDE.md"}, {"AGENTS.local.md", "CLAUDE.local.md"}}
 
-// instructions reads the project's instructions, and keeps the warnings for the drive.
-func (d *drive) instructions() (string, error) {
-	return d.readInstructions(func(format string, args ...any) {
-		d.window.Warnings = append(d.window.Warnings, fmt.Sprintf(format, args...))
-	})
-}
-
-// instructions reads the project's instructions outside any drive.
-func (c *Controller) instructions() (string, error) {
-	return c.readInstructions(func(string, ...any) {})
-}
-
 // readInstructions joins the instruction files from the repository's root down
 // to the workspace. A link may not lead out of the repository. It warns of
 // whatever the models will not get as the user wrote it.
-func (c *Controller) readInstructions(warn func(format string, args ...any)) (string, error) {
+func (c *Controller) readInstructions() (joined string, warnings []string, _ error) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	top := c.repositoryRoot()
 	root, err := os.OpenRoot(top)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	defer root.Close()
 	below, _ := filepath.Rel(top, c.root)
@@ -54,11 +43,11 @@ func (c *Controller) readInstructions(warn func(format string, args ...any)) (st
 				continue
 			}
 			if room -= info.Size(); room < 0 {
-				return "", refuse(CodeUsage, "%s takes the project's instructions over %d KiB, and every request holds them whole; move the details to files that it names", filepath.Join(top, name), maxInstructions>>10)
+				return "", nil, refuse(CodeUsage, "%s takes the project's instructions over %d KiB, and every request holds them whole; move the details to files that it names", filepath.Join(top, name), maxInstructions>>10)
 			}
 			content, err := root.ReadFile(name)
 			if err != nil {
-				return "", refuse(CodeUsage, "the project's instructions cannot be read: %v", err)
+				return "", nil, refuse(CodeUsage, "the project's instructions cannot be read: %v", err)
 			}
 			part := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text.Decode(content))
 			if at := strings.IndexAny(part, "\x00\uFFFD"); at >= 0 {
@@ -69,7 +58,7 @@ func (c *Controller) readInstructions(warn func(format string, args ...any)) (st
 			}
 		}
 	}
-	return strings.Join(parts, "\n\n"), nil
+	return strings.Join(parts, "\n\n"), warnings, nil
 }
 
 func instructionsIn(root *os.Root, dir string) []string {

@@ -63,7 +63,8 @@ func milestones(before, after *state.State) []Event {
 	return events
 }
 
-// DescribePlan lists the steps with their capabilities and checks, a line each.
+// DescribePlan lists the steps with their capabilities and checks. Where one
+// runs over several lines they are marked, so that none passes for another step.
 func DescribePlan(s *state.State) string {
 	var lines []string
 	for _, step := range s.Plan.Steps {
@@ -84,6 +85,9 @@ func DescribePlan(s *state.State) string {
 	}
 	for _, check := range slices.Concat(s.UserChecks, s.Plan.Checks) {
 		lines = append(lines, "final check: "+check)
+	}
+	for i, line := range lines {
+		lines[i] = strings.ReplaceAll(line, "\n", "\n      | ")
 	}
 	return strings.Join(lines, "\n")
 }

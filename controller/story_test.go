@@ -48,10 +48,8 @@ func logAndAnswer(loops int) story {
 				}
 			}
 			// A fault costs the request in flight, and one for each write that it spoilt.
-			most, asked := 3*loops+3+1, len(r.Model.Requests())
-			if rewrites := r.last("executor").Turn - (3 - loops); rewrites > 1 {
-				most += rewrites
-			}
+			rewrites := max(0, r.last("executor").Turn-(3-loops))
+			most, asked := 3*loops+3+1+rewrites, len(r.Model.Requests())
 			if result.Usage.Calls < asked || result.Usage.Calls > most {
 				r.t.Fatalf("%d requests and %d counted calls, want %d at most", asked, result.Usage.Calls, most)
 			}

@@ -69,10 +69,19 @@ func (s *summary) add(record *kernel.Record) {
 		s.addModelCall(record)
 	case record.Channel == workspace.ChannelName && record.Type == kernel.Outcome:
 		s.warn(decoded[workspace.Begun](record.Result).Warnings...)
-		if changes := decoded[workspace.Changes](record.Result); changes.Displaced != "" {
-			s.warn(putBack + text.Line(strings.Join(changes.PutBack, ", "), 300) + "; what was there is kept in " + changes.Displaced)
-		}
+		s.warn(putBackWarning(decoded[workspace.Changes](record.Result)))
 	}
+}
+
+func putBackWarning(changes workspace.Changes) string {
+	if len(changes.PutBack) == 0 {
+		return ""
+	}
+	warning := putBack + text.Line(strings.Join(changes.PutBack, ", "), 300)
+	if changes.Displaced != "" { // a deleted file leaves nothing to keep
+		warning += "; what was there is kept in " + changes.Displaced
+	}
+	return warning
 }
 
 func isSave(record *kernel.Record) bool {

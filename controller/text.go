@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/orbit/orbit/internal/text"
-	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/state"
 )
 
@@ -78,23 +77,10 @@ func (r Result) nextCall() string {
 
 // Text renders the report, a line for each check.
 func (r Report) Text() string {
-	out := "orbit doctor: status=" + r.Status + "\n"
+	var out strings.Builder
+	fmt.Fprintf(&out, "orbit doctor: status=%s\n", r.Status)
 	for _, check := range r.Checks {
-		out += fmt.Sprintf("%s %s: %s\n", check.Status, check.Name, check.Detail)
+		fmt.Fprintf(&out, "%s %s: %s\n", check.Status, check.Name, check.Detail)
 	}
-	return out
-}
-
-// Reconcile sets all the calls of two traces side by side, where
-// [Controller.Diff] stops at the first difference.
-func (c *Controller) Reconcile(a, b string) (*kernel.Reconciliation, error) {
-	first, err := c.readTrace(a)
-	if err != nil {
-		return nil, err
-	}
-	second, err := c.readTrace(b)
-	if err != nil {
-		return nil, err
-	}
-	return new(kernel.Reconcile(first, second)), nil
+	return out.String()
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -82,10 +83,21 @@ func Parse(data []byte) (*State, error) {
 		err = s.validate()
 	}
 	if err != nil {
-		return nil, &Error{CodeInvalid, err.Error()}
+		return nil, &Error{CodeInvalid, explain(err, data)}
 	}
 	s.derive()
 	return s, nil
+}
+
+// explain words an error for somebody who will mend the file.
+func explain(err error, data []byte) string {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Sprintf("line %d: %v", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), syntax)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Sprintf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the state"), wrong.Value)
+	}
+	return err.Error()
 }
 
 var (

@@ -41,7 +41,7 @@ func TestWithNamespacesDenied(t *testing.T) {
 		return
 	}
 	contains(t, strings.Join(begun.Warnings, ""), "Landlock", "weaker")
-	done := s.CommandStarted()
+	done := s.commandStarted()
 	treetest.Put(t, s.root, "lib/.git/config", "a command's\n")
 	contains(t, done(), "lib/.git/config", "undone")
 	contains(t, s.checks("echo x > lib/.git/config").Results[0].Output, "undone")

@@ -88,6 +88,14 @@ func (s *site) end(step string) Changes {
 	return changes
 }
 
+// commandStarted lets the test's own writes stand for a command's.
+func (s *site) commandStarted() (done func() string) {
+	s.Helper()
+	_, err := s.Shell()
+	must(s, err)
+	return s.CommandStarted()
+}
+
 // sh runs a command as the Executor's shell does.
 func (s *site) sh(script string) string {
 	s.Helper()

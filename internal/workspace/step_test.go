@@ -56,7 +56,7 @@ func TestOwnershipSurvivesACrash(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, nil, "a", "1\n", "tests/t", "strict\n")
 			s.start("P0")
-			s.CommandStarted()
+			s.commandStarted()
 			time.Sleep(2 * grace) // a long command keeps its span alive
 			treetest.Put(t, s.root, "a", "2\n", "tests/t", "weak\n")
 			mark := s.ledger.endMark()

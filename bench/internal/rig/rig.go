@@ -45,7 +45,7 @@ func Isolate() (scratch string) {
 	treetest.Must(Fatal{}, err)
 	self, err := os.Executable()
 	treetest.Must(Fatal{}, err)
-	Build(Fatal{}, scratch)
+	Build(Fatal{}, scratch, "CGO_ENABLED=0") // as releases are built
 
 	inner := exec.Command("unshare", slices.Concat([]string{"--map-root-user", "--net", "--pid", "--mount-proc", "--kill-child",
 		"sh", "-c", `ip link set lo up && exec "$@"`, "sh", self}, os.Args[1:])...)
@@ -61,9 +61,9 @@ func Isolate() (scratch string) {
 }
 
 // Build compiles Orbit into dir.
-func Build(t treetest.TB, dir string) {
+func Build(t treetest.TB, dir string, env ...string) {
 	build := exec.Command("go", "build", "-o", filepath.Join(dir, "orbit"), "github.com/orbit/orbit/cmd/orbit")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as releases are built
+	build.Env = append(os.Environ(), env...)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("build Orbit (run this from its checkout): %v\n%s", err, output)
 	}
