@@ -47,11 +47,15 @@ func milestones(before, after *state.State) []Event {
 		say(true, "", "The Watchdog is looking at step %s", step.ID)
 	}
 	if left := before.Current(); left != nil {
+		said := len(events)
 		switch i := after.Plan.Index(left.ID); {
 		case i >= 0 && after.Plan.Steps[i].Status == state.Passed:
 			say(false, "", "Step %s passed", left.ID)
 		case i >= 0 && after.Plan.Steps[i].Status == state.NeedsCorrection:
 			say(true, "", "Step %s needs a correction", left.ID)
+		}
+		if len(events) > said {
+			events[said].Step = left.ID // the state has already moved on to the next
 		}
 	}
 	switch step := after.Current(); {

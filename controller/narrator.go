@@ -46,7 +46,7 @@ func (n *narrator) tell(record *kernel.Record, sum *summary) []Event {
 		e := &events[i]
 		e.Seq, e.At, e.Stream, e.Millis = record.Seq, record.At, record.Stream, record.Millis
 		e.Role, _, _ = strings.Cut(record.Stream, "/")
-		if n.state != nil && n.state.Current() != nil {
+		if e.Step == "" && n.state != nil && n.state.Current() != nil {
 			e.Step = n.state.Current().ID
 		}
 	}

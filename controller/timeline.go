@@ -189,14 +189,21 @@ func (t *Timeline) Before(seq, wanted int, step string) (Page, error) {
 	for to >= first && len(page.Events) < wanted {
 		span := t.saveAt(to)
 		from := max(span.seq, 1)
-		if step == "" || span.step() == step {
+		switch {
+		case step == "" || span.step() == step:
 			from = max(from, to-recordsAtOnce+1)
-			records, err := t.records(from, to)
-			if err != nil {
-				return page, err
-			}
-			page.Events = append(t.narrate(records), page.Events...)
+		case t.saveAt(from-1).step() == step:
+			to = from // the save that leaves the step holds its verdict
+		default:
+			to = from - 1
+			continue
 		}
+		records, err := t.records(from, to)
+		if err != nil {
+			return page, err
+		}
+		events := slices.DeleteFunc(t.narrate(records), func(e Event) bool { return step != "" && e.Step != step })
+		page.Events = append(events, page.Events...)
 		to = from - 1
 	}
 	if to >= first {
