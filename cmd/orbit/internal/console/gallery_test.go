@@ -25,8 +25,7 @@ const (
 [ "$1" = symbols ] || is '(Why not?)' why-not
 `
 	slugSettings = `moa: {enabled: true, candidateCount: 3, candidates: [test/swift, test/steady, test/deep], judge: test/judge}
-  prices: {test/commander: {input: 2, output: 8, cacheHit: 0.2}, "*": {input: 0.3, output: 1.2, cacheHit: 0.03}}
-  adapters: {tracker: {kind: mcp, command: [cat]}}`
+  prices: {test/commander: {input: 2, output: 8, cacheHit: 0.2}, "*": {input: 0.3, output: 1.2, cacheHit: 0.03}}`
 )
 
 // slugRun has a contest, a correction and a third step, whose Executor is last.
@@ -46,6 +45,7 @@ func slugRun(last llmtest.Handler) runtest.Script {
 		return llmtest.Call("edit", object{"file_path": "slug.sh", "old_string": from, "new_string": to})
 	}
 	read := llmtest.Call("read", object{"file_path": "slug.sh"})
+	pass := llmtest.Call("submit_step_review", object{"decision": "PASS_CURRENT_STEP", "reason": "The diff does what the step asks."})
 	script := runtest.Script{
 		"plan":   llmtest.Turns(read, plan),
 		"swift":  propose("Replace every symbol, not only spaces.", "sed 's/[^a-z0-9]/-/g'"),
@@ -63,7 +63,9 @@ func slugRun(last llmtest.Handler) runtest.Script {
 			}
 			return llmtest.Turns(llmtest.Say("The promoted change holds."))(r)
 		},
-		"step_review":  llmtest.Turns(llmtest.Call("submit_step_review", object{"decision": "PASS_CURRENT_STEP", "reason": "The diff does what the step asks."})),
+		"step_review": llmtest.Sequence(pass, llmtest.Call("submit_step_review", object{
+			"decision": "CORRECT_CURRENT_STEP", "reason": "`(Why not?)` still gives `-why-not`.", "next_step_goal": "Trim the leading dash too",
+		}), pass),
 		"final_review": llmtest.Turns(llmtest.Call("submit_final_review", object{"decision": "SUCCESS", "summary": "`slug.sh` now turns each run of symbols into one dash, and trims both ends. The README gives the rules."})),
 	}
 	for kind, handler := range script {
@@ -82,6 +84,9 @@ const faults = `[
 	...[...document.querySelectorAll("a, button, input, select, textarea")]
 		.filter((e) => !(e.ariaLabel || e.labels?.[0]?.textContent || e.textContent).trim()).map((e) => "no name: " + e.outerHTML),
 	...[...document.querySelectorAll(".problem")].map((e) => e.textContent),
+	...[...document.querySelectorAll("h2, h3, h4, th, legend, label, button, nav a, .button, .badge, .empty, .figures dt, .machine text, .progress b, [aria-label]")]
+		.filter((e) => document.documentElement.lang !== "en" && !e.matches(".graph button, .record .badge, [lang]"))
+		.map((e) => e.ariaLabel ?? e.textContent).filter((words) => !/\p{sc=Han}|^Token$/u.test(words)).map((words) => "not in Chinese: " + words),
 	/undefined|NaN|\[object|\{\d\}/.exec(document.body.innerText)?.[0],
 ].filter(Boolean)`
 
@@ -124,11 +129,19 @@ func TestEveryPageFits(t *testing.T) {
 	c.await(state.Success)
 	look("runs", ".rows .badge.good")
 	look("step", ".event", "run", run, "step", "P1")
+	p.see(".event:first-child", "P1")
+	p.see(".event.failed:last-child", "P1")
+	p.see(".machine .taken[data-phase=CORRECT]", "")
 	look("changes", ".line.added", "run", run, "tab", "changes")
 	look("checks", ".check-row", "run", run, "tab", "checks")
 	look("candidates", ".candidate.won", "run", run, "tab", "candidates")
+	p.see(".candidate.won .line.added", "sed -E")
+	p.see(".candidate:not(.won) .check-row", "rock---roll")
 	look("usage", ".chart", "run", run, "tab", "usage")
 	look("replay", ".record .event", "page", "replay", "run", run)
+	site.Configure(slugSettings + "\n  adapters: {tracker: {kind: mcp, command: [cat]}}")
+	p.click("[name=compare] button", "")
+	p.see(".pair .record", "")
 	look("doctor", ".findings", "page", "system")
 	look("models", ".gauge", "page", "system", "tab", "models")
 	look("channels", "table", "page", "system", "tab", "channels")

@@ -153,7 +153,7 @@ func TestEachWorkspaceIsKnownByItsNameAlone(t *testing.T) {
 		standing
 	}
 	all := fetch[struct{ Workspaces []entry }](c, "GET /api/workspaces", nil).Workspaces
-	if len(all) != 2 || all[0].Name != "app" || !strings.Contains(all[0].Problem, "state.json") || all[1].standing != (standing{RunID: run, Phase: state.Success}) {
+	if len(all) != 2 || all[0].Name != "app" || !strings.Contains(all[0].Problem, "state.json") || all[1].standing != (standing{RunID: run, Phase: state.Success, Verified: true}) {
 		t.Errorf("the workspaces are %+v", all)
 	}
 }

@@ -14,14 +14,18 @@ import (
 type standing struct {
 	RunID       string      `json:"run_id,omitempty"`
 	Phase       state.Phase `json:"phase,omitempty"`
+	Verified    bool        `json:"verified"`
+	Undone      bool        `json:"undone,omitempty"`
 	DriverAlive bool        `json:"driver_alive"`
 	// Problem says why the workspace's state cannot be read.
 	Problem string `json:"problem,omitempty"`
 }
 
 func standingOf(status controller.Result) standing {
-	found := standing{RunID: status.RunID, Phase: status.Phase, DriverAlive: status.DriverAlive}
-	if status.Data == nil && !strings.HasPrefix(status.Message, controller.CodeRunNotFound) {
+	found := standing{RunID: status.RunID, Phase: status.Phase, Verified: status.Verified, DriverAlive: status.DriverAlive}
+	if status.Data != nil {
+		found.Undone = status.Data.Undone
+	} else if !strings.HasPrefix(status.Message, controller.CodeRunNotFound) {
 		found.Problem = status.Message
 	}
 	return found

@@ -120,7 +120,10 @@ func (c client) request(line string, body any) *http.Request {
 }
 
 func exchange(r *http.Request) (int, http.Header, string) {
-	response := must(http.DefaultClient.Do(r))
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		panic(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))
 }

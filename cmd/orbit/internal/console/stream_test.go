@@ -29,7 +29,10 @@ func (s *subscriber) connect(c client, run string) {
 	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
 	r := c.request("GET /api/runs/"+run+"/events", nil).WithContext(ctx)
 	r.Header.Set("Last-Event-ID", s.lastID)
-	response := must(http.DefaultClient.Do(r))
+	response, err := http.DefaultClient.Do(r) //nolint:bodyclose // the cleanup closes it
+	if err != nil {
+		c.t.Fatal(err)
+	}
 	c.t.Cleanup(func() { cancel(); response.Body.Close() })
 	if kind := response.Header.Get("Content-Type"); kind != "text/event-stream" {
 		c.t.Fatalf("the stream is %q", kind)

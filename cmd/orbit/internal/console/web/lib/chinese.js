@@ -286,7 +286,7 @@ export const chinese = {
   "The settings cannot be read": "无法读取设置",
   "Model": "模型",
   "The provider's default": "服务商的默认值",
-  "Saved to {0}. Keys and endpoints are set only there.": "保存到 {0}。密钥与端点只能在该文件中设置。",
+  "These are kept in {0}. Keys and endpoints are set only there.": "这些设置保存在 {0}。密钥与端点只能在该文件中设置。",
   "Save": "保存",
   "Saved, but the server's environment outranks the file.": "已保存，但服务的环境变量优先于该文件。",
   "Saved. The next run takes these models.": "已保存。下一个任务将使用这些模型。",

@@ -55,7 +55,7 @@
  * @typedef {{result: Result, current: boolean, outline: Outline}} Overview
  * @typedef {Overview & {state: State}} Run an overview whose state could be read
  * @typedef {{run_id: string, goal: string, phase: Phase, verified: boolean, undone?: boolean, started_at: string, usage?: Usage, problem?: string}} Listed
- * @typedef {{name: string, dir: string, run_id?: string, phase?: Phase, driver_alive: boolean, problem?: string}} Workspace
+ * @typedef {{name: string, dir: string, run_id?: string, phase?: Phase, verified: boolean, undone?: boolean, driver_alive: boolean, problem?: string}} Workspace
  */
 
 /**

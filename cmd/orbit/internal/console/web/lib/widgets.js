@@ -48,9 +48,11 @@ export function tabs(all, chosen) {
 }
 
 /** A model's words, with code and bold set off. All else, links included, stays as written. @param {string} words */
+export const inline = (words) => words.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((piece, i) =>
+  i % 2 === 0 ? piece : piece[0] === "`" ? h("code", "inline", piece.slice(1, -1)) : h("strong", "", piece.slice(2, -2)));
+
+/** The same, with fenced blocks. @param {string} words */
 export function prose(words) {
-  const inline = (/** @type {string} */ part) => part.split(/(`[^`\n]+`|\*\*[^*\n]+\*\*)/).map((piece, i) =>
-    i % 2 === 0 ? piece : piece[0] === "`" ? h("code", "", piece.slice(1, -1)) : h("strong", "", piece.slice(2, -2)));
   const parts = words.split(/^```[^`\n]*$/m);
   return h("div", "prose", parts.map((part, i) => part.trim() && (i % 2 ? output(part.replace(/^\n/, "")) : h("p", "", inline(part.trim())))));
 }

@@ -51,8 +51,8 @@ function runRow(run, driven) {
 }
 
 /** @param {Workspace} workspace @param {string} chosen */
-function workspaceRow({ name, dir, phase, driver_alive: driven, problem }, chosen) {
-  const standing = problem ? badge("bad", icon("warn"), t("Damaged")) : phase && phaseBadge({ phase }, driven);
+function workspaceRow({ name, dir, phase, verified, undone, driver_alive: driven, problem }, chosen) {
+  const standing = problem ? badge("bad", icon("warn"), t("Damaged")) : phase && phaseBadge({ phase, verified, undone }, driven);
   return h("li", "", h("a", { href: link({ workspace: name }), title: dir, "data-key": name, "aria-current": name === chosen || undefined }, h("span", "title", name), standing));
 }
 

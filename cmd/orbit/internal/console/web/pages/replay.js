@@ -7,7 +7,7 @@ import { link } from "../lib/place.js";
 import { badge, card, empty, form, load, output } from "../lib/widgets.js";
 import { t, term } from "../lib/words.js";
 import { eventRow } from "../parts/event.js";
-import { machine } from "../parts/machine.js";
+import { machine, phasesOf } from "../parts/machine.js";
 import { plan } from "../parts/plan.js";
 import { auditCard, compareCard, replayCard } from "../parts/verdicts.js";
 
@@ -43,7 +43,7 @@ function stepper(api, run, { records, turns }, transitions) {
     fill(position, t("Record {0} of {1}", seq, records));
     /** @type {Promise<Moment>} */
     const moment = api.get(["runs", run, "records", String(seq)]);
-    const path = turns.filter((turn) => turn.seq <= seq).map(({ phase }) => phase);
+    const path = phasesOf(turns.filter((turn) => turn.seq <= seq));
     load(record, moment.then(recordView));
     load(side, moment.then(({ state }) => [
       card(t("State machine"), machine(transitions, state ? [...path, state.phase] : ["PLAN"], false)),

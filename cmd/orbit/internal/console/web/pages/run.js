@@ -5,12 +5,12 @@ import { fill, h, live } from "../lib/dom.js";
 import { date } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { here, link } from "../lib/place.js";
-import { card, empty, load, notice, problem, prose, tabs } from "../lib/widgets.js";
+import { card, empty, inline, load, notice, problem, prose, tabs } from "../lib/widgets.js";
 import { t } from "../lib/words.js";
 import { candidates, contests } from "../parts/candidates.js";
 import { checks } from "../parts/checks.js";
 import { diff } from "../parts/diff.js";
-import { machine } from "../parts/machine.js";
+import { machine, phasesOf } from "../parts/machine.js";
 import { plan } from "../parts/plan.js";
 import { figures, isClosed, phaseBadge } from "../parts/standing.js";
 import { attention, noteForm, stopButton, undoButton } from "../parts/steering.js";
@@ -80,7 +80,7 @@ function tabBar({ state, outline }, place) {
   const step = place.tab !== "usage" && state.plan.steps?.find(({ id }) => id === place.step);
   return [
     h("nav", { class: "tabs", "aria-label": t("Views of the run") }, tabs(all, place.tab)),
-    step && h("div", "scope", h("div", "", h("b", "", t("Step {0}", step.id)), " ", step.goal, step.why && h("p", "muted", step.why)),
+    step && h("div", "scope", h("div", "", h("b", "", t("Step {0}", step.id)), " ", inline(step.goal), step.why && h("p", "muted", step.why)),
       h("a", { class: "button plain", href: link({ ...place, step: "" }) }, icon("fail"), t("Whole run"))),
   ];
 }
@@ -115,7 +115,7 @@ export async function runPage(place, api) {
       (now) => attention(api, now)),
     warnings: part(h("div"), ({ result }) => result.warnings, ({ result }) => result.warnings?.map((words) => h("p", "warning", icon("warn"), h("span", "", words)))),
     machine: part(h("div"), ({ state, outline, result }) => [state.phase, outline.turns.length, result.driver_alive], ({ state, outline, result }) =>
-      machine(transitions, [...outline.turns.map(({ phase }) => phase), state.phase], result.driver_alive)),
+      machine(transitions, [...phasesOf(outline.turns), state.phase], result.driver_alive)),
     plan: part(h("div"), standing, ({ state, outline, result }) =>
       plan(state, { details: outline.steps, driven: result.driver_alive, chosen: place.step, linkTo: (step) => link({ ...place, step }) })),
     tabs: part(h("div"), standing, (now) => tabBar(now, place)),

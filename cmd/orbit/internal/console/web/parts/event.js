@@ -3,7 +3,7 @@
 import { fill, h } from "../lib/dom.js";
 import { clock, lapse } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { output, prose } from "../lib/widgets.js";
+import { inline, output, prose } from "../lib/widgets.js";
 import { milestone, t, term } from "../lib/words.js";
 
 /** @import {Child} from "../lib/dom.js" */
@@ -48,8 +48,10 @@ function describe(event, open) {
   switch (event.kind) {
     case "drive":
       return { sign: "play", minor: true, body: h("span", "muted", t("A driver took up the run")) };
-    case "progress":
-      return { sign: "flag", body: text ? fold(h("b", "", milestone(title)), printed, open) : h("b", "", milestone(title)) };
+    case "progress": {
+      const heading = h("b", "", inline(milestone(title)));
+      return { sign: "flag", body: text ? fold(heading, printed, open) : heading };
+    }
     case "prompt":
       return { sign: "file", minor: true, body: fold([speaker(event), h("span", "muted", t("Prompt for {0}", title))], printed, open) };
     case "reply":

@@ -2,8 +2,9 @@
 
 import { svg } from "../lib/dom.js";
 import { t, term } from "../lib/words.js";
+import { isCorrection } from "./plan.js";
 
-/** @import {Phase, Transition} from "../lib/types.js" */
+/** @import {Outline, Phase, Transition} from "../lib/types.js" */
 /** @typedef {[x: number, y: number]} Point */
 
 /** @type {Record<Phase, Point>} */
@@ -39,6 +40,10 @@ function arrow([x1, y1], [x2, y2]) {
   const barb = (/** @type {number} */ turn) => `${x2 - 5.5 * Math.cos(angle + turn)} ${y2 - 5.5 * Math.sin(angle + turn)}`;
   return `M${x1} ${y1}L${x2} ${y2}M${barb(0.55)}L${x2} ${y2}L${barb(-0.55)}`;
 }
+
+/** A correction that is admitted at once saves no state in CORRECT. @param {Outline["turns"]} turns @returns {Phase[]} */
+export const phasesOf = (turns) => turns.flatMap(({ phase, step }, i) =>
+  phase === "EXECUTE" && turns[i - 1]?.phase === "EVALUATE" && turns[i - 1].step !== step && isCorrection(step) ? ["CORRECT", phase] : [phase]);
 
 /** @param {Transition[]} transitions @param {Phase[]} path the phases so far, the current one last @param {boolean} driven */
 export function machine(transitions, path, driven) {

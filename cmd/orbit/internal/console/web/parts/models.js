@@ -18,8 +18,8 @@ export function agentsCard(agents) {
     commander: t("Plans, and reviews each step"), executor: t("Carries out a step"), watchdog: t("Looks into stalls and loops"),
     candidate: t("Proposes a change"), judge: t("Picks among the proposals"),
   };
-  return card(t("Agents"), table([t("Role"), t("Job"), t("Route"), t("Effort")], agents.map(({ name, route }) =>
-    [h("b", "", term(name)), jobs[name.split(" ")[0]], h("code", "", routeName(route)), route.reasoningEffort ?? unknown])));
+  return card(t("Agents"), table([t("Role"), t("Route"), t("Effort"), t("Job")], agents.map(({ name, route }) =>
+    [h("b", "", term(name)), h("code", "", routeName(route)), route.reasoningEffort ?? unknown, jobs[name.split(" ")[0]]])));
 }
 
 /** @param {Agent[]} agents */
@@ -61,5 +61,5 @@ export function settingsCard(api, { file, routes, problems, providers }, saved) 
         field(t("Effort"), input(`${role}-effort`, routes[role].reasoningEffort, { list: "efforts", placeholder: t("The provider's default") }))),
       problems[role] && h("p", "warning", problems[role]))),
       choices("providers", [...new Set([...roles.map((role) => routes[role].provider), ...providers])].filter(Boolean)), choices("efforts", ["low", "medium", "high"]),
-      h("div", "buttons spread", h("small", "", t("Saved to {0}. Keys and endpoints are set only there.", file)), h("button", { class: "primary", "data-key": "save" }, t("Save")))));
+      h("div", "buttons spread", h("small", "", t("These are kept in {0}. Keys and endpoints are set only there.", file)), h("button", { class: "primary", "data-key": "save" }, t("Save")))));
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { empty } from "../lib/widgets.js";
+import { empty, inline } from "../lib/widgets.js";
 import { t } from "../lib/words.js";
 
 /** @import {Check, Outline, State, Step} from "../lib/types.js" */
@@ -28,6 +28,9 @@ function stepSign(step, driven) {
   }
 }
 
+/** @param {string} [step] an id, such as P1-2 */
+export const isCorrection = (step) => !!step?.includes("-");
+
 /** @param {State} state */
 export const finalChecks = (state) => [...new Set([...state.user_checks ?? [], ...state.plan.checks ?? []])];
 
@@ -40,16 +43,16 @@ const bounds = (title, items) => items?.length ? [h("h3", "", title), h("ul", "b
  */
 export function plan(state, { details = {}, driven = false, chosen, linkTo }) {
   const { summary, steps, unchecked_reason: unchecked } = state.plan, final = finalChecks(state);
-  const row = (/** @type {Step} */ step) => h("li", step.id.includes("-") ? "correction" : "", h(linkTo ? "a" : "div",
+  const row = (/** @type {Step} */ step) => h("li", isCorrection(step.id) ? "correction" : "", h(linkTo ? "a" : "div",
     { class: "step", href: linkTo?.(step.id === chosen ? "" : step.id), "data-key": step.id, "aria-current": step.id === chosen || undefined },
     stepSign(step, driven),
     h("span", "",
-      h("span", "step-goal", h("b", "", step.id), " ", step.goal),
+      h("span", "step-goal", h("b", "", step.id), " ", inline(step.goal)),
       h("span", "tags", [...step.capabilities ?? [t("reads only")], step.edits_tests && t("edits tests"), step.execution_mode === "MOA" && "MoA"]
         .map((tag) => tag && h("span", "tag", tag))),
       checkLines(step.checks ?? [], details[step.id]?.checks ?? []))));
   return [
-    steps?.length ? [h("p", "muted", summary), h("ol", "steps", steps.map(row))] : empty(t("There is no plan yet.")),
+    steps?.length ? [h("p", "muted", inline(summary ?? "")), h("ol", "steps", steps.map(row))] : empty(t("There is no plan yet.")),
     final.length > 0 && [h("h3", "", t("Final checks")), checkLines(final, state.check_results?.filter(({ source }) => source !== "step") ?? [])],
     bounds(t("Why nothing is checked"), unchecked ? [unchecked] : []),
     bounds(t("Constraints"), state.user_hard_constraints),

@@ -15,9 +15,7 @@ export const isClosed = (phase) => ["SUCCESS", "BUDGET_EXHAUSTED", "STOPPED"].in
 export function phaseBadge({ phase, verified, undone }, driven) {
   if (undone) return badge("quiet", icon("undo"), t("Undone"));
   switch (phase) {
-    case "SUCCESS":
-      if (verified === undefined) return badge("quiet", icon("flag"), term(phase));
-      return verified ? badge("good", icon("proof"), t("Verified")) : badge("warn", icon("pass"), t("Not verified"));
+    case "SUCCESS": return verified ? badge("good", icon("proof"), t("Verified")) : badge("warn", icon("pass"), t("Not verified"));
     case "NEEDS_USER": return badge("warn", icon("ask"), term(phase));
     case "BUDGET_EXHAUSTED": return badge("bad", icon("warn"), term(phase));
     case "STOPPED": return badge("quiet", icon("stop"), term(phase));

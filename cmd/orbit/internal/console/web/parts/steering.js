@@ -4,6 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { confirm, entered, field, form, notice, prose, toast } from "../lib/widgets.js";
 import { counted, t } from "../lib/words.js";
+import { plan } from "./plan.js";
 
 /** @import {Api} from "../lib/api.js" */
 /** @import {Child} from "../lib/dom.js" */
@@ -39,7 +40,8 @@ function capFields({ limits = {} }) {
 function approval(api, state) {
   const element = resumeForm(api, state, t("Approve the plan"), replyField(t("Or say what to change"), false));
   element.addEventListener("input", () => fill(/** @type {Element} */ (element.querySelector("button")), entered(element, "reply") ? t("Plan again") : t("Approve the plan")));
-  return notice("warn", "ask", t("The plan waits for your approval"), h("p", "", t("Nothing has changed yet. The plan lists each step's capabilities and checks.")), element);
+  return notice("warn", "ask", t("The plan waits for your approval"), h("p", "", t("Nothing has changed yet. The plan lists each step's capabilities and checks.")),
+    h("div", "card", plan(state, {})), element);
 }
 
 /** @param {State} state @param {string} answer */
