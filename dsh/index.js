@@ -54,7 +54,7 @@ export function apply(ctx, config = {}) {
   attach("tool", ["settings"], (scope) => {
     if (wanted(scope, "registerTool")) registerTools(scope, orbit);
   });
-  attach("commands", ["settings", "commands"], (scope) => registerCommands(scope, wanted(scope, "slashCommand")));
+  attach("commands", ["settings", "commands"], (scope) => registerCommands(scope, orbit, wanted(scope, "slashCommand")));
 
   const problem = orbit.problem();
   if (problem) console.error(`orbit: ${problem}`);

@@ -16,7 +16,7 @@ const harmless = new Set();
  * @param {Agent} [agent]
  */
 export async function fenced(orbit, name, agent) {
-  const cwd = workspaceOf({ agent });
+  const cwd = workspaceOf({ agent }) ?? process.cwd();
   if (harmless.has(name) || !existsSync(join(cwd, ".cx"))) return undefined;
   const { value } = await orbit.call({ method: "fence", name }, { cwd });
   if (value?.harmless) harmless.add(name);

@@ -10,7 +10,7 @@ import { findProgram, howToInstall, trustedEnvironment } from "./program.js";
 const ownKeys = ["binary", "registerTool", "slashCommand"];
 
 /** @param {CallOptions} options */
-export const workspaceOf = ({ agent, cwd }) => cwd ?? agent?.session.header.cwd ?? process.cwd();
+export const workspaceOf = ({ agent, cwd }) => cwd ?? agent?.session.header.cwd;
 
 /** Whether DSH answers one message and exits. @param {Context} ctx */
 export const isHeadless = (ctx) => Boolean(ctx.get("headlessStartup"));
@@ -56,14 +56,14 @@ export class Orbit {
 
   /**
    * Makes one call of the link.
-   * @param {{ method: string, input?: object, name?: string, text?: string }} call
+   * @param {{ method: string, input?: object, name?: string, text?: string, brief?: boolean }} call
    * @param {CallOptions} [options]
    */
   async call(call, options = {}) {
     const ctx = this.#ctx;
     const { agent, signal, onProgress } = options;
     const dir = workspaceOf(options);
-    const program = this.#program(dir);
+    const program = this.#program(dir ?? process.cwd());
     if (!program) return refusal(howToInstall(this.#named()));
     const misplaced = this.#misplacedSettings();
     if (misplaced && call.method !== "fence") return refusal(misplaced);
@@ -86,7 +86,7 @@ export class Orbit {
     });
     try {
       const outcome = await callHost(
-        { ...call, dir, session, findings: examineDsh(ctx, this.faults) },
+        { ...call, dir, launch_dir: process.cwd(), session, findings: examineDsh(ctx, this.faults) },
         {
           program,
           env: trustedEnvironment(ctx),

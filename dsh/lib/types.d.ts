@@ -61,7 +61,13 @@ export interface Session {
 
 export interface Agent {
   session: Session;
+  status: "idle" | "running";
   followup(message: Message): void;
+}
+
+export interface CommandResult {
+  kind: "success" | "error";
+  text?: string;
 }
 
 export interface Execution {
@@ -82,7 +88,7 @@ export interface Services {
       name: string;
       description: string;
       input?: { hint: string };
-      handler(invocation: { agent: Agent; rawInput: string }): { kind: "success" | "error"; text?: string };
+      handler(invocation: { agent: Agent; rawInput: string }): CommandResult | Promise<CommandResult>;
     }): void;
   };
   connection: {

@@ -124,6 +124,26 @@ func TestWithoutTheProgramDSHBootsAndSaysHowToGetIt(t *testing.T) {
 	holds(t, out, "go install", "no-orbit")
 }
 
+func TestARunAndTheSettingsOfDshOrbitCarryOver(t *testing.T) {
+	s := newSite(t, nil)
+	s.Write(".cx/state.json", strings.ReplaceAll(`{
+		"schema_version": 3, "run_id": "old", "phase": "EXECUTE", "status": "running", "goal": "Make it 42", "owner_session_id": "long-gone",
+		"routes": {"commander": ROUTE, "executor": ROUTE, "watchdog": ROUTE}, "loop": {"used": 0, "max": 5},
+		"plan": {"summary": "Write.", "steps": [{"id": "P0", "goal": "Write 42", "capabilities": ["filesystem"], "status": "running"}]},
+		"current_step": {"id": "P0", "attempt": 1}
+	}`, "ROUTE", `{"provider": "deepseek-official", "model": "`+pro+`"}`))
+	s.patch("- id: orbit\n  config: {executorTools: [read, write]}")
+	s.headless("/orbit-resume", 1, "move executorTools from the plugin's row")
+
+	s.patch("")
+	s.configure(`orbit: {executorTools: [read, write], commander: {provider: "", model: "", reasoningEffort: ""}, moa: {candidates: []}}`)
+	s.headless("/orbit-resume", 0, "SUCCESS", "Changed: `answer.txt`")
+	if asked := s.executorRequests()[0]; asked.Model != pro || !slices.Equal(asked.Tools, []string{"read", "write"}) {
+		t.Errorf("the Executor was %s, with %v", asked.Model, asked.Tools)
+	}
+	s.replays()
+}
+
 // otherPlugin uses Orbit as a service.
 const otherPlugin = `export const inject = ["orbit", "cx", "tools"];
 export function apply(ctx) {

@@ -129,7 +129,10 @@ func (w *server) say(session, message string, want ...string) {
 	w.send(session, message)(want...)
 }
 
-func (w *server) execute(session, line string) {
+// execute runs a command of the / menu, and expects each of want in its own result.
+func (w *server) execute(session, line string, want ...string) {
 	w.t.Helper()
-	w.call("commands/execute", object{"args": object{"agentId": session, "line": line, "images": []any{}}}, nil)
+	var executed struct{ Result struct{ Text string } }
+	w.call("commands/execute", object{"args": object{"agentId": session, "line": line, "images": []any{}}}, &executed)
+	holds(w.t, executed.Result.Text, want...)
 }

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"encoding/json"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,8 +12,15 @@ import (
 )
 
 func TestOnlyTheOwningSessionAnswersAQuestion(t *testing.T) {
-	w := newSite(t, runtest.Script{"step_review": asksOnce()}).serve()
+	s := newSite(t, runtest.Script{"step_review": asksOnce()})
+	s.configure("orbit: {slashCommand: false}") // typed commands work all the same
+	w := s.serve()
 	owner, other := w.newSession(), w.newSession()
+	var listed json.RawMessage
+	w.call("commands/list", object{"args": object{"agentId": owner}}, &listed)
+	if holds(t, string(listed), "orbit-toggle"); strings.Contains(string(listed), "agent-orbit") {
+		t.Errorf("the / menu has %s", listed)
+	}
 	w.say(owner, "/agent-orbit", "what should Orbit do?")
 	w.say(owner, "/agent-orbit Make it 42", "Is 42 right?", "NEEDS_USER", "/orbit-resume REPLY")
 	w.say(other, "/orbit-resume No, 43.", "another session started this run")
@@ -101,4 +109,9 @@ func TestProgressIsLiveAndTheUserCanCutARunShort(t *testing.T) {
 		}
 		w.replays()
 	}
+
+	ended = start("/agent-orbit Wait once more")
+	w.execute(session, "/orbit-status", "Orbit: EXECUTE · loop")
+	w.execute(session, "/orbit-stop", "STOPPED")
+	ended("STOPPED")
 }

@@ -3,6 +3,8 @@ package hostlink
 import (
 	"context"
 	"fmt"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -20,16 +22,41 @@ func (s *server) chat(ctx context.Context) outcome {
 			return s.refusal(refuse(controller.CodeGoalRequired, "what should Orbit do? Say it after the command, as in: /agent-orbit make the failing tests pass"))
 		}
 	case "/orbit-resume":
-		if words := append(strings.Fields(in.Goal), ""); words[0] == "--loops" {
-			_, reply, _ := strings.Cut(in.Goal, words[1])
-			loops, err := strconv.Atoi(words[1])
-			if err != nil {
-				return s.refusal(refuse(controller.CodeUsage, "--loops takes a number, as in: /orbit-resume --loops 8"))
-			}
-			in.ApprovedLoopCount, in.Goal = &loops, reply
+		if err := takeLimits(&in); err != nil {
+			return s.refusal(err)
 		}
 	}
 	return s.render(s.perform(ctx, in))
+}
+
+var limitFlag = regexp.MustCompile(`^--(loops|max-calls|max-tokens|max-cost)(?:=|\s+|$)(\S*)\s*`)
+
+// takeLimits moves the flags at the start of a reply into their own fields.
+func takeLimits(in *controller.Input) error {
+	for {
+		match := limitFlag.FindStringSubmatch(in.Goal)
+		if match == nil {
+			return nil
+		}
+		name, word := match[1], match[2]
+		count, err := strconv.Atoi(word)
+		valid := err == nil && count > 0
+		switch name {
+		case "loops":
+			in.ApprovedLoopCount = &count
+		case "max-calls":
+			in.MaxCalls = count
+		case "max-tokens":
+			in.MaxTokens = count
+		default:
+			in.MaxCostUSD, err = strconv.ParseFloat(word, 64)
+			valid = err == nil && in.MaxCostUSD > 0 && !math.IsInf(in.MaxCostUSD, 0)
+		}
+		if !valid {
+			return refuse(controller.CodeUsage, "--%s takes a number above 0, as in: /orbit-resume --%[1]s 8", name)
+		}
+		in.Goal = in.Goal[len(match[0]):]
+	}
 }
 
 // progress words events as items of a Markdown list, with a step's work nested under it.
@@ -76,6 +103,13 @@ func asSlashCommands(advice string) string {
 	).Replace(advice)
 }
 
+func resultLine(r controller.Result) string {
+	if r.Data == nil {
+		return text.Safe(asSlashCommands(r.Message))
+	}
+	return strings.ReplaceAll(headline(r), "**", "")
+}
+
 func resultMarkdown(r controller.Result, headless bool) string {
 	run := r.Data
 	if run == nil {
@@ -87,12 +121,11 @@ func resultMarkdown(r controller.Result, headless bool) string {
 		// DSH labels the message with the session's model, so the text has to say who spoke.
 		parts = append(parts, text.Safe(answer.Text), "Answered by the Commander, "+code(answer.Provider+"/"+answer.Model)+".")
 	} else if r.Message != "" && !asks {
-		parts = append(parts, prose(r.Message))
+		parts = append(parts, prose(asSlashCommands(r.Message)))
 	}
-	if run.Pause != nil && run.Pause.Kind == state.Approval || r.Action == "status" {
-		for line := range strings.Lines(controller.DescribePlan(run)) {
-			facts = append(facts, prose(strings.TrimSpace(line)))
-		}
+	awaitsApproval := run.Pause != nil && run.Pause.Kind == state.Approval
+	if awaitsApproval || r.Action == "status" {
+		facts = planItems(run)
 	}
 	for _, check := range r.Checks {
 		facts = append(facts, checkMarkdown(check.Command, check.Passed))
@@ -111,12 +144,24 @@ func resultMarkdown(r controller.Result, headless bool) string {
 	if asks {
 		parts = append(parts, "> "+strings.ReplaceAll(prose(question), "\n", "\n> "))
 	}
-	if headless && r.Phase == state.NeedsUser {
+	if headless && r.Phase == state.NeedsUser && (awaitsApproval || run.Pause.NeedsReply()) {
 		parts = append(parts, r.Next) // no later session may answer, but a terminal can
-	} else if r.Next != "" {
+	} else if live := r.DriverAlive && r.Phase.Running(); r.Next != "" && !live { // the advice for a live run is to look at it, as the user just has
 		parts = append(parts, asSlashCommands(r.Next))
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// planItems nests a step's checks under it.
+func planItems(run *state.State) (items []string) {
+	for line := range strings.Lines(controller.DescribePlan(run)) {
+		if item := prose(strings.TrimSpace(line)); strings.HasPrefix(line, " ") && len(items) > 0 {
+			items[len(items)-1] += "\n  - " + item
+		} else {
+			items = append(items, item)
+		}
+	}
+	return items
 }
 
 func headline(r controller.Result) string {

@@ -18,7 +18,7 @@ type object = map[string]any
 // A host plays the plugin's part, and lends the site's model as the provider "lent".
 type host struct {
 	*runtest.Site
-	t       *testing.T
+	t       testing.TB
 	session session
 	// intercept, if set, sees each request for a reply, and may send something else instead.
 	intercept func(id int, request llm.Request) any
@@ -30,7 +30,7 @@ type host struct {
 // hangUp, from intercept, closes the link.
 type hangUp struct{}
 
-func newHost(t *testing.T, script runtest.Script) *host {
+func newHost(t testing.TB, script runtest.Script) *host {
 	return &host{Site: runtest.New(t, script), t: t, session: session{
 		ID: "one", Permission: workspaceWrite, Model: state.Route{Provider: "lent", Model: "small", ReasoningEffort: "low"},
 	}}
@@ -85,7 +85,7 @@ func (h *host) answer(m reply, slots map[int]llm.Request) any {
 	case m.Method == "search":
 		return answerWith(m.ID, []object{{"title": "Forty-two", "url": "https://example.com/42"}})
 	case m.Method == "describe" && params.Provider == "lent":
-		return answerWith(m.ID, catalogueEntry{Models: []string{"small", "big"}, Efforts: []string{"low", "high"}})
+		return answerWith(m.ID, catalogueEntry{Models: []string{"small", "big"}, Efforts: []string{"low", "high"}, ContextWindow: 1_000_000})
 	case m.Method == "describe":
 		return answerWith(m.ID, nil)
 	}
@@ -142,7 +142,7 @@ func (h *host) run() *state.State {
 	return c.Status().Data
 }
 
-func holds(t *testing.T, text string, want ...string) {
+func holds(t testing.TB, text string, want ...string) {
 	t.Helper()
 	for _, words := range want {
 		if !strings.Contains(text, words) {

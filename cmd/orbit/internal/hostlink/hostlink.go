@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/orbit/orbit/controller"
+	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 )
 
@@ -37,11 +38,15 @@ type call struct {
 	Method   string  `json:"method"`
 	Dir      string  `json:"dir"`
 	Session  session `json:"session"`
+	// LaunchDir is the host's own folder, for a call that has no Dir.
+	LaunchDir string `json:"launch_dir"`
 	// Input is that of orbit_controller, for the method "controller".
 	Input json.RawMessage `json:"input"`
 	// Name is a slash command's for "chat", and a tool's or a command's for "fence".
 	Name string `json:"name"`
 	Text string `json:"text"`
+	// Brief asks "chat" for one line with no Markdown, which is all that a command's card can show.
+	Brief bool `json:"brief"`
 	// Findings are the host's part of doctor's report.
 	Findings []controller.Finding `json:"findings"`
 }
@@ -115,7 +120,7 @@ func (s *server) answer(ctx context.Context) outcome {
 		return s.refusal(refuse(codeProtocol, "the plugin speaks version %d of the link and Orbit %s speaks version %d; install both from the same release",
 			s.Protocol, controller.Version(), Protocol))
 	}
-	s.options.Dir, s.options.Host, s.options.OnEvent = cmp.Or(s.Dir, s.options.Dir), s.host(ctx), s.hear
+	s.options.Dir, s.options.Host, s.options.OnEvent = s.workspace(), s.host(ctx), s.hear
 	var err error
 	if s.controller, err = controller.New(s.options); err != nil {
 		return s.refusal(err)
@@ -137,6 +142,17 @@ func (s *server) answer(ctx context.Context) outcome {
 		return outcome{OK: true, Value: s.view()}
 	}
 	return s.refusal(refuse(codeProtocol, "there is no method %q; install the plugin and Orbit from the same release", s.Method))
+}
+
+func (s *server) workspace() string {
+	if s.Dir != "" {
+		return s.Dir
+	}
+	// Settings that do not load are reported by the action that needs them.
+	if config, err := settings.Load(s.options.SettingsFile); err == nil && config.ProjectDir != "" {
+		return config.ProjectDir
+	}
+	return cmp.Or(s.LaunchDir, s.options.Dir)
 }
 
 func (s *server) perform(ctx context.Context, in controller.Input) controller.Output {
@@ -182,7 +198,9 @@ func (s *server) render(output controller.Output) outcome {
 			last.Text = reportMarkdown(output)
 		}
 	case controller.Result:
-		if last.OK = output.OK; s.Method == "chat" {
+		if last.OK = output.OK; s.Brief {
+			last.Text = resultLine(output)
+		} else if s.Method == "chat" {
 			last.Text = resultMarkdown(output, s.Session.Headless)
 		}
 	}

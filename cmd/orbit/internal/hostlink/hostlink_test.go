@@ -111,6 +111,30 @@ func TestOnlyTheOwnerApprovesAPlan(t *testing.T) {
 	h.run()
 }
 
+func TestTheChatCanRaiseTheCapThatItsAdviceNames(t *testing.T) {
+	h := newHost(t, runtest.Script{"plan": runtest.Plan(`{"goal": "Look", "checks": ["true"]}`)})
+	h.Configure(`prices: {"*": {input: 1, output: 1}}`)
+	h.tool(`{"action": "run", "goal": "Work", "max_calls": 1}`, "NEEDS_USER")
+	h.chat("/orbit-status", "", "/orbit-resume --max-calls N", "- P0 Look (reads only)\n  - check: true\n")
+	h.chat("/orbit-resume", "--max-calls 50 --max-tokens=9000 --max-cost 0.5 --fast please", "SUCCESS")
+	run := h.run()
+	if l := run.Limits; l.MaxCalls != 50 || l.MaxTokens != 9000 || l.MaxCostUSD != 0.5 || len(run.Replies) != 1 || run.Replies[0].Text != "--fast please" {
+		t.Errorf("limits = %+v, replies = %+v", l, run.Replies)
+	}
+}
+
+func TestACallWithNoFolderTakesProjectDirOrElseTheHostsOwn(t *testing.T) {
+	h := newHost(t, nil)
+	launch, project := t.TempDir(), h.Dir
+	h.Dir = ""
+	doctor := call{Method: "chat", Name: "/orbit-doctor", LaunchDir: launch}
+	h.call(doctor, launch)
+	h.Configure("projectDir: " + project)
+	h.call(doctor, project)
+	h.Dir = launch
+	h.call(doctor, launch)
+}
+
 func TestAHostThatLeavesInterruptsARunAndStopClosesIt(t *testing.T) {
 	h := newHost(t, nil)
 	h.intercept = func(int, llm.Request) any { return hangUp{} }
@@ -162,8 +186,10 @@ func TestTheHostsFaultsAreRetriedOrPauseTheRun(t *testing.T) {
 		}
 		return nil
 	}
-	h.chat("/agent-orbit", "Find it", "ORBIT_PROVIDER_AUTH", "NEEDS_USER")
+	h.session.Headless = true
+	h.chat("/agent-orbit", "Find it", "ORBIT_PROVIDER_AUTH", "NEEDS_USER", "go on with: /orbit-resume")
 	holds(t, h.progress, "slow down", "trying again")
+	h.session.ID = "the next headless one"
 	h.chat("/orbit-resume", "", "SUCCESS")
 	holds(t, h.Model.Asked("executor")[1].Results()[0], "Forty-two")
 	h.run()
@@ -174,6 +200,8 @@ func TestBadCallsAreExplained(t *testing.T) {
 	h.chat("/agent-orbit", " \n", "what should Orbit do?")
 	h.chat("/orbit-resume", "--loops many", "--loops takes a number")
 	h.chat("/orbit-resume", "--loops", "--loops takes a number")
+	h.chat("/orbit-resume", "--max-cost NaN", "--max-cost takes a number")
+	h.chat("/orbit-resume", "--max-calls 0", "--max-calls takes a number")
 	h.chat("/orbit-stop", "", controller.CodeRunNotFound)
 	h.tool(`{"action": "run", "goal": "x", "check": "true"}`, `unknown field "check"`)
 	h.tool(`{"action": "dance"}`, `"dance" is not one of`)
@@ -192,6 +220,15 @@ func TestBadCallsAreExplained(t *testing.T) {
 		if err := Serve(t.Context(), controller.Options{}, strings.NewReader(input), &out); err == nil {
 			t.Errorf("%q passed for a call", input)
 		}
+	}
+}
+
+func TestBrokenSettingsLeaveTheMenuItsSavedModels(t *testing.T) {
+	h := newHost(t, nil)
+	h.Configure("comander: lent/big")
+	view := string(h.call(call{Method: "view"}).Value)
+	if holds(t, view, `"problem":"`+settings.CodeInvalid); strings.Contains(view, `"provider"`) {
+		t.Errorf("the view names routes that no run would take: %s", view)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 // A view is what the web control shows. Its routes are those that a new run
 // would take, which Orbit's own settings file may have overruled.
 type view struct {
-	Commander state.Route `json:"commander"`
-	Watchdog  state.Route `json:"watchdog"`
+	Commander state.Route `json:"commander,omitzero"`
+	Watchdog  state.Route `json:"watchdog,omitzero"`
 	Problem   string      `json:"problem,omitempty"`
 	Snapshot  *snapshot   `json:"snapshot"`
 }
