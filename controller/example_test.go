@@ -42,7 +42,7 @@ func Example() {
 	}
 	defer os.RemoveAll(scratch)
 	for _, name := range []string{"XDG_STATE_HOME", "XDG_CONFIG_HOME", "DSH_HOME"} {
-		defer os.Setenv(name, os.Getenv(name)) //nolint:errcheck // the name is valid
+		defer os.Setenv(name, os.Getenv(name))
 		_ = os.Setenv(name, filepath.Join(scratch, name))
 	}
 	project, err := os.MkdirTemp(scratch, "project")

@@ -3,6 +3,7 @@ package controller_test
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -169,9 +170,7 @@ func (r *rig) editState(changes map[string]any) {
 	r.t.Helper()
 	var saved map[string]any
 	r.must(json.Unmarshal([]byte(r.Read(".cx/state.json")), &saved))
-	for key, value := range changes {
-		saved[key] = value
-	}
+	maps.Copy(saved, changes)
 	data, err := json.Marshal(saved)
 	r.must(err)
 	r.Write(".cx/state.json", string(data))
