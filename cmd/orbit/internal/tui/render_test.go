@@ -157,6 +157,7 @@ func TestFigures(t *testing.T) {
 		{count(999), "999"}, {count(1000), "1.0k"}, {count(999_950), "1.0M"},
 		{dollars(nil), "unknown"}, {dollars(new(0.0)), "$0.00"}, {dollars(new(0.00001)), "<$0.0001"}, {dollars(new(0.0123)), "$0.0123"},
 		{clock(-time.Second), "0s"},
+		{capital(""), ""}, {capital("pass"), "Pass"}, {capital("通过"), "通过"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])
