@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/orbit/orbit/controller/internal/statehome"
@@ -98,14 +97,4 @@ func narrowed(config *settings.Settings) map[string][]string {
 		}
 	}
 	return lists
-}
-
-// newMasker knows the secrets of the settings, the environment and the
-// workspace's own .env. It learns those of other .env files as they are found.
-func (c *Controller) newMasker(config *settings.Settings) *guards.Masker {
-	keys, _ := config.Secrets()
-	masker := guards.NewMasker(append(keys, adapterSecrets(config)...)...)
-	masker.LearnEnviron(os.Environ())
-	masker.LearnFile(filepath.Join(c.root, ".env"))
-	return masker
 }

@@ -146,38 +146,6 @@ func (c *Controller) codeInWorkspace(a settings.Adapter) string {
 	return ""
 }
 
-// adapterSecrets are the values that look like credentials in the adapters'
-// headers, addresses and configuration.
-func adapterSecrets(config *settings.Settings) (secrets []string) {
-	var walk func(name string, value any)
-	walk = func(name string, value any) {
-		switch value := value.(type) {
-		case map[string]any:
-			for key, member := range value {
-				walk(key, member)
-			}
-		case string:
-			if words := strings.Fields(value); guards.SecretName(name) && len(words) > 0 {
-				secrets = append(secrets, words[len(words)-1])
-			}
-		}
-	}
-	for _, adapter := range config.Adapters {
-		walk("", adapter.Config)
-		for name, value := range adapter.Headers {
-			walk(name, value)
-		}
-		for _, address := range []string{adapter.URL, adapter.Spec, adapter.BaseURL} {
-			_, query, _ := strings.Cut(address, "?")
-			for pair := range strings.SplitSeq(query, "&") {
-				name, value, _ := strings.Cut(pair, "=")
-				walk(name, value)
-			}
-		}
-	}
-	return secrets
-}
-
 // examineReach starts no adapter, since one may write.
 func (c *Controller) examineReach(r *Report, config *settings.Settings) {
 	if path, err := browser.Find(config.Browser.Path, c.root); err != nil {
