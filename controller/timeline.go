@@ -24,6 +24,7 @@ type Timeline struct {
 	file  *os.File
 	ends  []int64 // ends[n] is the offset just after record n
 	saves []save
+	hash  string // of the last record, which stands for all before it
 }
 
 type save struct {
@@ -39,8 +40,9 @@ func (s save) step() string {
 }
 
 // Timeline opens the journal of one of the workspace's runs, and never any
-// other file; "" is the latest run.
-func (c *Controller) Timeline(run string) (*Timeline, error) {
+// other file; "" is the latest run. Earlier may be nil, or any closed Timeline:
+// if it read the start of this journal, that part is not skimmed again.
+func (c *Controller) Timeline(run string, earlier *Timeline) (*Timeline, error) {
 	id, err := c.resolve(run)
 	if err != nil {
 		return nil, err
@@ -55,6 +57,9 @@ func (c *Controller) Timeline(run string) (*Timeline, error) {
 		return nil, refuse(CodeRunNotFound, "run %s has no journal: %v", id, err)
 	}
 	t := &Timeline{path: c.cxPath(runDir(id, journalName)), file: file, ends: []int64{0}, saves: []save{{}}}
+	if earlier != nil && earlier.hash != "" && earlier.hash == t.hashBefore(earlier.ends[earlier.Len()]) {
+		t.ends, t.saves, t.hash = slices.Clip(earlier.ends), slices.Clip(earlier.saves), earlier.hash
+	}
 	if err := t.Refresh(); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
@@ -96,6 +101,7 @@ func (t *Timeline) Refresh() error {
 			part, err = lines.ReadSlice('\n')
 		}
 		if errors.Is(err, io.EOF) {
+			t.hash = t.hashBefore(t.ends[t.Len()])
 			return nil // an unfinished line waits for the next call
 		} else if err != nil {
 			return err
@@ -120,17 +126,19 @@ func (t *Timeline) saveAt(seq int) save {
 	return t.saves[sort.Search(len(t.saves), func(i int) bool { return t.saves[i].seq > seq })-1]
 }
 
+// hashBefore is the hash with which the line before an offset ends, or "".
+func (t *Timeline) hashBefore(offset int64) string {
+	tail := make([]byte, min(offset, 80))
+	_, err := t.file.ReadAt(tail, offset-int64(len(tail)))
+	if quoted := bytes.Split(tail, []byte(`"`)); err == nil && len(quoted) > 2 {
+		return string(quoted[len(quoted)-2])
+	}
+	return ""
+}
+
 // records reads from one record to another, both included.
 func (t *Timeline) records(from, to int) ([]*kernel.Record, error) {
-	at := kernel.Position{Offset: t.ends[from-1], Seq: from - 1}
-	// The line before ends with its hash, which the first record is linked to.
-	tail := make([]byte, min(at.Offset, 80))
-	if _, err := t.file.ReadAt(tail, at.Offset-int64(len(tail))); err != nil {
-		return nil, err
-	}
-	if quoted := bytes.Split(tail, []byte(`"`)); len(quoted) > 2 {
-		at.Hash = string(quoted[len(quoted)-2])
-	}
+	at := kernel.Position{Offset: t.ends[from-1], Seq: from - 1, Hash: t.hashBefore(t.ends[from-1])}
 	records, err := kernel.NewReader(io.NewSectionReader(t.file, at.Offset, t.ends[to]-at.Offset), at).Rest()
 	if err == nil && len(records) != to-from+1 {
 		err = io.ErrUnexpectedEOF
