@@ -54,6 +54,11 @@ func TestAFinishedRunIsReadAndUndone(t *testing.T) {
 		page = fetch[controller.Page](c, fmt.Sprintf("GET %s/timeline?count=1&before=%d", run, page.Earlier), nil)
 	}
 	sameEvents(t, paged, whole)
+	step := fetch[controller.Page](c, "GET "+run+"/timeline?step=P0", nil).Events
+	sameEvents(t, step, slices.DeleteFunc(slices.Clone(whole), func(e controller.Event) bool { return e.Step != "P0" }))
+	if last := step[len(step)-1].Title; last != "Step P0 passed" {
+		t.Errorf("the step ends with %q", last)
+	}
 	reply := whole[slices.IndexFunc(whole, func(e controller.Event) bool { return e.Kind == controller.EventReply && e.Text != "" })]
 	if len(reply.Text) > maxEventText+100 {
 		t.Errorf("an event has %d bytes of text", len(reply.Text))
@@ -71,6 +76,8 @@ func TestAFinishedRunIsReadAndUndone(t *testing.T) {
 
 	sound := site.Read(journal)
 	defer site.Write(journal, sound)
+	site.Write(journal, strings.Join(strings.SplitAfter(sound, "\n")[:3], ""))
+	c.expect(200, "GET "+run+"/timeline", nil, `"last":3}`)
 	site.Write(journal, strings.Replace(sound, "All done.", "All gone.", 1))
 	c.expect(200, "GET "+run+"/audit", nil, `"ok":false`, `"broken_at"`)
 	c.expect(200, "GET "+run+"/replay", nil, `"ok":false`)

@@ -63,8 +63,10 @@ func (m *bookworm) Complete(ctx context.Context, _ llm.Request) (llm.Reply, erro
 
 // painted gives the milliseconds from the start of the navigation to the first frame that shows the timeline.
 const painted = `new Promise((done) => {
-	const look = () => document.querySelector(".event.tool") ? setTimeout(() => done(performance.now())) : requestAnimationFrame(look);
-	requestAnimationFrame(look);
+	const look = () => document.querySelector(".event.tool") && (watcher.disconnect(), requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
+	const watcher = new MutationObserver(look);
+	watcher.observe(document, { childList: true, subtree: true });
+	look();
 })`
 
 // BenchmarkLongJournal looks at a run that has made 10,000 model calls and as many
@@ -101,9 +103,11 @@ func BenchmarkLongJournal(b *testing.B) {
 			isWhole(b, must(exec.CommandContext(b.Context(), program, "status", "--json", "-C", site.Dir).Output()))
 		}
 	})
-	b.Run("page data", func(b *testing.B) {
-		c := client{t: b, base: c.base}
+	b.Run("page data from a new server", func(b *testing.B) {
 		for b.Loop() {
+			b.StopTimer()
+			c := serveWith(b, program, site.Dir)
+			b.StartTimer()
 			c.expect(200, "GET /api/runs/"+run, nil, `"driver_alive":true`)
 			c.expect(200, "GET /api/runs/"+run+"/timeline", nil, "read long.txt")
 		}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/orbit/orbit/controller"
@@ -39,6 +40,8 @@ type Server struct {
 	config     Config
 	workspaces []Workspace
 	handler    http.Handler
+	// lastRead spares the several requests of one page from each skimming a long journal.
+	lastRead atomic.Pointer[controller.Timeline]
 }
 
 const shortestToken = 16

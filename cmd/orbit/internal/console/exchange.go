@@ -31,6 +31,7 @@ type call struct {
 	*http.Request
 	response  http.ResponseWriter
 	workspace *controller.Controller
+	server    *Server
 }
 
 // An endpoint returns the value to send as JSON, or nil if it has answered itself.
@@ -42,7 +43,7 @@ func (s *Server) answer(serve endpoint) http.HandlerFunc {
 		workspace := s.named(name)
 		if workspace == nil {
 			fail(w, refusal(controller.CodeWorkspaceMissing, "no workspace here is called %q; GET /api/workspaces lists them", name))
-		} else if value, err := serve(call{r, w, workspace}); err != nil {
+		} else if value, err := serve(call{r, w, workspace, s}); err != nil {
 			fail(w, err)
 		} else if value != nil {
 			send(w, http.StatusOK, value)

@@ -62,6 +62,11 @@ func TestPagesNeedNoTokenAndServeNoOtherFile(t *testing.T) {
 			t.Errorf("%s: status %d, not %d: %v", line, status, want, header)
 		}
 	}
+	for path, want := range map[string]string{"/": "no-store", "/api/runs": "no-store", "/" + webDigest() + "/main.js": "immutable"} {
+		if _, header, _ := exchange(c.request("GET "+path, nil)); !strings.Contains(header.Get("Cache-Control"), want) {
+			t.Errorf("%s is cached as %q", path, header.Get("Cache-Control"))
+		}
+	}
 	foreign := c.request("GET /", nil)
 	foreign.Host = "other.example"
 	if status, _, _ := exchange(foreign); status != http.StatusForbidden {

@@ -89,9 +89,9 @@ func (c call) overview(outline controller.Outline) overview {
 
 func showRun(c call) (any, error) {
 	outline := controller.Outline{Turns: []controller.Turn{}, Steps: map[string]controller.StepDetail{}}
-	trace, err := c.workspace.Timeline(c.PathValue("run"))
+	trace, err := c.openTrace("run")
 	if err == nil {
-		defer trace.Close()
+		defer c.closeTrace(trace)
 		outline = trace.Outline()
 	}
 	// A run that another program began has a state and, until it is resumed, no journal.

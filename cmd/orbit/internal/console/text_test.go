@@ -63,7 +63,7 @@ func TestMarkupStaysTextAndNothingIsLoadedFromOutside(t *testing.T) {
 	asText(".empty", markup("address"))
 
 	loaded := evaluate[[]string](p, `performance.getEntriesByType("resource").map(({ name }) => name)`)
-	if !slices.Contains(loaded, c.base+"/main.js") || slices.ContainsFunc(loaded, func(address string) bool { return !strings.HasPrefix(address, c.base+"/") }) {
+	if !slices.Contains(loaded, c.base+"/"+webDigest()+"/main.js") || slices.ContainsFunc(loaded, func(address string) bool { return !strings.HasPrefix(address, c.base+"/") }) {
 		t.Errorf("the page loaded %q", loaded)
 	}
 }

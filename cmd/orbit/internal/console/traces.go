@@ -19,13 +19,22 @@ const (
 // trace, so what a request says reaches it only by way of this.
 func traced(serve func(call, *controller.Timeline) (any, error)) endpoint {
 	return func(c call) (any, error) {
-		trace, err := c.workspace.Timeline(c.PathValue("run"))
+		trace, err := c.openTrace("run")
 		if err != nil {
 			return nil, err
 		}
-		defer trace.Close()
+		defer c.closeTrace(trace)
 		return serve(c, trace)
 	}
+}
+
+func (c call) openTrace(parameter string) (*controller.Timeline, error) {
+	return c.workspace.Timeline(c.PathValue(parameter), c.server.lastRead.Load())
+}
+
+func (c call) closeTrace(trace *controller.Timeline) {
+	_ = trace.Close() // it was only read
+	c.server.lastRead.Store(trace)
 }
 
 func timeline(c call, trace *controller.Timeline) (any, error) {
@@ -74,7 +83,7 @@ func audit(c call, trace *controller.Timeline) (any, error) {
 }
 
 func compare(c call, trace *controller.Timeline) (any, error) {
-	other, err := c.workspace.Timeline(c.PathValue("other"))
+	other, err := c.openTrace("other")
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ let shown = { key: "", life: new AbortController() };
 
 const drawHeader = live(header, (/** @type {Place} */ place, /** @type {string[]} */ names, /** @type {string} */ tongue) => [
   h("button", { class: "skip", onclick: () => main.focus() }, t("Skip to content")),
-  h("a", { class: "brand", href: link({}) }, h("img", { src: "icon.svg", alt: "" }), "Orbit"),
+  h("a", { class: "brand", href: link({}) }, h("img", { src: import.meta.resolve("./icon.svg"), alt: "" }), "Orbit"),
   names.length === 1 && h("span", "workspace", names[0]),
   names.length > 1 && h("select", {
     class: "workspace", "data-key": "workspace", "aria-label": t("Workspace"),
