@@ -3,6 +3,7 @@ package test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,6 +78,9 @@ func (p *page) choose(rows ...string) {
 }
 
 func (p *page) shoot(name string) {
+	if flag.Lookup("test.artifacts").Value.String() != "true" {
+		return // nobody would see it
+	}
 	image, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	if err == nil {
 		err = os.WriteFile(filepath.Join(p.t.ArtifactDir(), name+".png"), image, 0o644)

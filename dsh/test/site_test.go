@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 
 // built holds the orbit program, and a DSH home in which both profiles have the plugin.
 var built = sync.OnceValue(func() error {
-	if out, err := exec.Command("go", "build", "-o", filepath.Join(scratch, "bin", "orbit"), "../../cmd/orbit").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", filepath.Join(scratch, "bin", "orbit"), "../../cmd/orbit").CombinedOutput(); err != nil {
 		return fmt.Errorf("build orbit: %w\n%s", err, out)
 	}
 	// Reading the plugin here also tells the test cache what the tests depend on.

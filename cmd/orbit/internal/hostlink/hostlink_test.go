@@ -225,7 +225,7 @@ func TestBadCallsAreExplained(t *testing.T) {
 
 func TestBrokenSettingsLeaveTheMenuItsSavedModels(t *testing.T) {
 	h := newHost(t, nil)
-	h.Configure("comander: lent/big")
+	h.Configure("general: lent/big")
 	view := string(h.call(call{Method: "view"}).Value)
 	if holds(t, view, `"problem":"`+settings.CodeInvalid); strings.Contains(view, `"provider"`) {
 		t.Errorf("the view names routes that no run would take: %s", view)
