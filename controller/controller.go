@@ -70,3 +70,19 @@ func Version() string {
 	}
 	return cmp.Or(release, "dev")
 }
+
+// local resolves a path that the user gave as git does after -C.
+func (c *Controller) local(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.root, path)
+}
+
+// settingsOrDefaults is for what must work even while the settings are broken.
+func (c *Controller) settingsOrDefaults() *settings.Settings {
+	if config, err := c.settings(); err == nil {
+		return config
+	}
+	return settings.Defaults()
+}

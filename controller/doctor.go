@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/orbit/orbit/internal/workspace"
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/tools/browser"
 )
 
 // The statuses of a finding, from best to worst.
@@ -151,6 +153,37 @@ func (c *Controller) examineRoutes(ctx context.Context, r *Report, config *setti
 			status, detail := probeRoute(ctx, route, connection)
 			r.Add("probe "+route.String(), status, "%s", masker.Mask(detail))
 			delete(connections, route)
+		}
+	}
+}
+
+// examineReach starts no adapter, since one may write.
+func (c *Controller) examineReach(r *Report, config *settings.Settings) {
+	if path, err := browser.Find(config.Browser.Path, c.root); err != nil {
+		r.Add("browser-capability", Warn, "%v", err)
+	} else {
+		r.Add("browser-capability", Pass, "%s", path)
+	}
+	if len(config.Adapters) == 0 {
+		return
+	}
+	engine, err := c.adapters(config, new(state.Brief))
+	if err != nil {
+		r.Add("adapters", Fail, "%v", err)
+		return
+	}
+	defer engine.Close()
+	for _, name := range slices.Sorted(maps.Keys(config.Adapters)) {
+		adapter, program := config.Adapters[name], ""
+		if len(adapter.Command) > 0 {
+			program = adapter.Command[0]
+		} else if adapter.Module != "" {
+			program = "node"
+		}
+		if _, err := guards.FindProgram(program, c.root); program != "" && err != nil {
+			r.Add("adapter "+name, Fail, "%v", err)
+		} else {
+			r.Add("adapter "+name, Pass, "%s, in the domain %s", adapter.Kind, engine.Plan().Of(name))
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -197,4 +198,13 @@ func (d *drive) close() {
 	for _, closer := range slices.Backward(d.closers) {
 		_ = closer() // the result is already recorded
 	}
+}
+
+// amend is a drive that only changes the state, and asks no model.
+func (h *holder) amend(ctx context.Context, config *settings.Settings, input supervisor.Input) (Result, error) {
+	result, err := h.drive(ctx, config, order{state: h.current.state, input: input}, nil)
+	if err == nil && result.ExitCode == ExitFailed {
+		err = refuse(CodeStorage, "%s", strings.TrimPrefix(result.Message, CodeStorage+": "))
+	}
+	return result, err
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/tools"
+	"github.com/orbit/orbit/tools/browser"
+	"github.com/orbit/orbit/tools/web"
 )
 
 // equip opens the workspace and the tools, and notes in the window what they offer.
@@ -97,4 +99,25 @@ func narrowed(config *settings.Settings) map[string][]string {
 		}
 	}
 	return lists
+}
+
+// addReach adds the tools that reach beyond the workspace.
+func (d *drive) addReach(ctx context.Context) error {
+	search := d.host().Search
+	switch service := d.config.Web.Search; service.Kind {
+	case "searxng":
+		search = web.SearXNG(service.URL)
+	case "brave":
+		search = web.Brave(service.URL, d.config.Credential(service.APIKeyEnv))
+	}
+	d.tools.Add(web.New(web.Config{AllowHosts: d.config.Web.AllowHosts, Search: search})...)
+	if d.config.BrowserTools == nil || slices.Contains(d.config.BrowserTools, "agent_browser") {
+		// Without a browser there are no such tools, and the Supervisor says so if a step wants them.
+		browsing, _ := browser.New(browser.Config{Root: d.root, Program: d.config.Browser.Path, Workspace: d.tree})
+		d.tools.Add(browsing...)
+	}
+	if len(d.config.Adapters) == 0 || d.host().ReadOnly {
+		return nil
+	}
+	return d.addAdapters(ctx)
 }

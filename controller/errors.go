@@ -1,6 +1,9 @@
 package controller
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Codes of refusals. Those of a run are in packages supervisor and roles, and
 // those of settings and state files in theirs.
@@ -31,4 +34,9 @@ func refuse(code, format string, args ...any) error {
 
 func errNoRun() error {
 	return refuse(CodeRunNotFound, "this folder has no run; start one with: orbit run GOAL")
+}
+
+func isCode(err error, code string) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && refusal.Code == code
 }

@@ -50,19 +50,6 @@ func (c *Controller) ReplayVia(ctx context.Context, trace string, via Script) (R
 	return replayRun(ctx, records), nil
 }
 
-func (c *Controller) readTrace(trace string) ([]*kernel.Record, error) {
-	file, err := c.openTrace(trace)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	records, err := kernel.NewReader(file, kernel.Position{}).Rest()
-	if err == nil && len(records) == 0 {
-		err = &kernel.DamageError{Line: 1, Reason: "is missing or unfinished"}
-	}
-	return records, err
-}
-
 // replayRun repeats each drive just as it was made: from the last saved state,
 // with the earlier drives' records as its past.
 func replayRun(ctx context.Context, records []*kernel.Record) Replay {

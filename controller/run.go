@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
 
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/supervisor"
@@ -70,34 +69,4 @@ func (c *Controller) runFenced(ctx context.Context, request Request, config *set
 		}
 	})
 	return result, err == nil, err
-}
-
-// Status reports the workspace's run, and changes nothing.
-func (c *Controller) Status() Result {
-	result := c.report(c.driverAlive())
-	if result.ExitCode != ExitRefused {
-		result.OK, result.ExitCode = true, ExitOK
-	}
-	return result
-}
-
-// report is told whether there is a driver, since looking before the state is
-// read ensures that a dead driver's last state is seen.
-func (c *Controller) report(alive bool) Result {
-	current, err := c.current()
-	if err == nil && current.state == nil {
-		err = errNoRun()
-	}
-	if err != nil {
-		return Refused("status", err)
-	}
-	current.alive = alive
-	result := current.result()
-	result.Action = "status"
-	return result
-}
-
-func isCode(err error, code string) bool {
-	refusal, ok := errors.AsType[*Error](err)
-	return ok && refusal.Code == code
 }

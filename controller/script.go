@@ -175,11 +175,3 @@ func (c *Controller) guardScriptPath(config *settings.Settings) func(string, boo
 		return nil
 	}
 }
-
-// local resolves a path that the user gave as git does after -C.
-func (c *Controller) local(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(c.root, path)
-}

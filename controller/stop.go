@@ -5,10 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
-	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/supervisor"
 )
 
@@ -86,21 +84,4 @@ func (c *Controller) stopIdle(ctx context.Context) (warnings []string, _ error) 
 		c.runHook(ctx, config, &result)
 	}
 	return result.Warnings, err
-}
-
-// amend is a drive that only changes the state, and asks no model.
-func (h *holder) amend(ctx context.Context, config *settings.Settings, input supervisor.Input) (Result, error) {
-	result, err := h.drive(ctx, config, order{state: h.current.state, input: input}, nil)
-	if err == nil && result.ExitCode == ExitFailed {
-		err = refuse(CodeStorage, "%s", strings.TrimPrefix(result.Message, CodeStorage+": "))
-	}
-	return result, err
-}
-
-// settingsOrDefaults is for what must work even while the settings are broken.
-func (c *Controller) settingsOrDefaults() *settings.Settings {
-	if config, err := c.settings(); err == nil {
-		return config
-	}
-	return settings.Defaults()
 }

@@ -1,16 +1,10 @@
 package controller
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"io/fs"
-	"sync"
 
 	"github.com/orbit/orbit/kernel"
-	"github.com/orbit/orbit/moa"
-	"github.com/orbit/orbit/roles"
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/supervisor"
@@ -57,16 +51,3 @@ func readWindow(record *kernel.Record) (window, error) {
 	}
 	return w, nil
 }
-
-// promptsDigest changes whenever a model would be told something else.
-var promptsDigest = sync.OnceValue(func() string {
-	hash := sha256.New()
-	for _, files := range []fs.FS{roles.Prompts(), moa.Prompts()} {
-		names, _ := fs.Glob(files, "prompts/*") // embedded files cannot fail
-		for _, name := range names {
-			content, _ := fs.ReadFile(files, name)
-			hash.Write(content)
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:8])
-})

@@ -1,14 +1,8 @@
 package main
 
 import (
-	"context"
-	"io"
-	"os"
-
 	"github.com/spf13/cobra"
 
-	"github.com/orbit/orbit/controller"
-	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/settings"
 )
 
@@ -50,28 +44,4 @@ func addRouteFlags(command *cobra.Command, choice *settings.Choice) {
 	flags.StringVar(&choice.Watchdog, "watchdog", "", "the `route` that diagnoses trouble")
 	flags.StringVar(&choice.Effort, "effort", "", "the reasoning `effort`, such as low, high or off")
 	completeRoutes(command, "model", "commander", "executor", "watchdog")
-}
-
-// readText returns an argument, or standard input in place of "-".
-func readText(ctx context.Context, arg string) (string, error) {
-	if arg != "-" {
-		return arg, nil
-	}
-	var data []byte
-	done := make(chan error, 1)
-	go func() { // a read of standard input cannot be cancelled, only left behind
-		const enough = 2*controller.MaxTextBytes + 8 // to exceed the limit even as UTF-16
-		var err error
-		data, err = io.ReadAll(io.LimitReader(os.Stdin, enough))
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-done:
-		if err != nil {
-			return "", usageError("the text cannot be read: " + err.Error())
-		}
-		return text.Decode(data), nil
-	}
 }

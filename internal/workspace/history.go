@@ -158,3 +158,8 @@ func label(name string, folder bool) string {
 	}
 	return name
 }
+
+// ChangedFiles lists what the run has changed, as of its latest checkpoint.
+func (w *Workspace) ChangedFiles() ([]string, error) {
+	return holding(w, func() ([]string, error) { return w.runChanges().Files, nil })
+}

@@ -16,30 +16,7 @@ import (
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/tools"
-	"github.com/orbit/orbit/tools/browser"
-	"github.com/orbit/orbit/tools/web"
 )
-
-// addReach adds the tools that reach beyond the workspace.
-func (d *drive) addReach(ctx context.Context) error {
-	search := d.host().Search
-	switch service := d.config.Web.Search; service.Kind {
-	case "searxng":
-		search = web.SearXNG(service.URL)
-	case "brave":
-		search = web.Brave(service.URL, d.config.Credential(service.APIKeyEnv))
-	}
-	d.tools.Add(web.New(web.Config{AllowHosts: d.config.Web.AllowHosts, Search: search})...)
-	if d.config.BrowserTools == nil || slices.Contains(d.config.BrowserTools, "agent_browser") {
-		// Without a browser there are no such tools, and the Supervisor says so if a step wants them.
-		browsing, _ := browser.New(browser.Config{Root: d.root, Program: d.config.Browser.Path, Workspace: d.tree})
-		d.tools.Add(browsing...)
-	}
-	if len(d.config.Adapters) == 0 || d.host().ReadOnly {
-		return nil
-	}
-	return d.addAdapters(ctx)
-}
 
 // addAdapters starts the adapters, to learn their tools. One that cannot start
 // costs the run only its own capability.
@@ -144,35 +121,4 @@ func (c *Controller) codeInWorkspace(a settings.Adapter) string {
 		}
 	}
 	return ""
-}
-
-// examineReach starts no adapter, since one may write.
-func (c *Controller) examineReach(r *Report, config *settings.Settings) {
-	if path, err := browser.Find(config.Browser.Path, c.root); err != nil {
-		r.Add("browser-capability", Warn, "%v", err)
-	} else {
-		r.Add("browser-capability", Pass, "%s", path)
-	}
-	if len(config.Adapters) == 0 {
-		return
-	}
-	engine, err := c.adapters(config, new(state.Brief))
-	if err != nil {
-		r.Add("adapters", Fail, "%v", err)
-		return
-	}
-	defer engine.Close()
-	for _, name := range slices.Sorted(maps.Keys(config.Adapters)) {
-		adapter, program := config.Adapters[name], ""
-		if len(adapter.Command) > 0 {
-			program = adapter.Command[0]
-		} else if adapter.Module != "" {
-			program = "node"
-		}
-		if _, err := guards.FindProgram(program, c.root); program != "" && err != nil {
-			r.Add("adapter "+name, Fail, "%v", err)
-		} else {
-			r.Add("adapter "+name, Pass, "%s, in the domain %s", adapter.Kind, engine.Plan().Of(name))
-		}
-	}
 }
