@@ -84,9 +84,7 @@ func (d *drive) inherit(name string, own bool) {
 		s.Child.Earlier = worked.Actions
 	}
 	for _, note := range worked.Notes {
-		if reply := (state.Reply{Text: note.Text}); !slices.Contains(s.Replies, reply) {
-			s.Replies = append(s.Replies, reply)
-		}
+		s.AddNote(note.Text)
 	}
 	for role, spend := range old.Meter {
 		if spend.plausible() && spend.Calls >= d.window.Spent[role].Calls {

@@ -5,21 +5,14 @@ import (
 
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/roles"
+	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/supervisor"
 	"github.com/orbit/orbit/tools"
 )
 
-const defaultContextWindow = 128_000
-
 func (d *drive) channels() []kernel.Channel {
 	nothing := func(context.Context, kernel.Request) (any, error) { return nil, nil }
-	tree := d.tree.Channel()
-	for _, name := range []string{"check", "trial"} {
-		method := tree.Methods[name]
-		method.Effect = kernel.Counted // they can be slow, and an intent shows that they are running
-		tree.Methods[name] = method
-	}
-	return []kernel.Channel{tree, d.tools.Channel(), {Name: supervisor.Channel, Methods: map[string]kernel.Method{
+	return []kernel.Channel{d.tree.Channel(), d.tools.Channel(), {Name: supervisor.Channel, Methods: map[string]kernel.Method{
 		supervisor.MethodSave: {Durable: true, Run: nothing}, // observe copies the record to state.json
 		supervisor.MethodWait: {Run: d.wait},
 	}}, {Name: roles.Channel, Methods: map[string]kernel.Method{
@@ -33,7 +26,7 @@ func (d *drive) channels() []kernel.Channel {
 }
 
 func (d *drive) openSession(_ context.Context, opening roles.Opening) (roles.Setup, error) {
-	setup := roles.Setup{ContextWindow: defaultContextWindow}
+	setup := roles.Setup{ContextWindow: settings.DefaultContextWindow}
 	if window := d.connections[opening.Route].ContextWindow; window > 0 {
 		setup.ContextWindow = window
 	}

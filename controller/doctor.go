@@ -50,7 +50,7 @@ func (r *Report) Add(name, status, format string, args ...any) {
 // Doctor checks whether a run could start here, and writes nothing. With probe
 // it also has each route make a real tool call.
 func (c *Controller) Doctor(ctx context.Context, probe bool) Report {
-	r := Report{Status: Pass, GeneratedAt: timestamp(time.Now().UnixMilli())}
+	r := Report{Status: Pass, GeneratedAt: state.Timestamp(time.Now())}
 	c.examineWorkspace(&r)
 	c.examineStorage(&r)
 	c.examineMachine(&r)

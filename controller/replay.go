@@ -68,7 +68,7 @@ func replayRun(ctx context.Context, records []*kernel.Record) Replay {
 			return replay
 		}
 		for _, record := range span {
-			if record.Type == kernel.Outcome || record.Type == kernel.Refusal {
+			if record.Ends() {
 				replay.Calls++
 			}
 			if isSave(record) {

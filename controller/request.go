@@ -94,7 +94,7 @@ func (c *Controller) brief(r Request, config *settings.Settings) (state.Brief, e
 		AllowGit: r.AllowGit, GitHubAllowed: r.GitHubAllowed, OwnerSessionID: c.host().SessionID,
 	}
 	for _, name := range r.Deny {
-		known := []string{state.Filesystem, state.Shell, state.Web, state.Browser}
+		known := state.BuiltInCapabilities()
 		if _, adapter := config.Adapters[name]; !adapter && !slices.Contains(known, name) {
 			return brief, refuse(CodeUsage, "there is no capability %q to deny; choose from %s, or an adapter's name", name, strings.Join(known, ", "))
 		}

@@ -163,6 +163,4 @@ func stateAt(saved json.RawMessage, at int64) (*state.State, error) {
 	return s, err
 }
 
-func timestamp(millis int64) string {
-	return time.UnixMilli(millis).UTC().Format("2006-01-02T15:04:05.000Z")
-}
+func timestamp(millis int64) string { return state.Timestamp(time.UnixMilli(millis)) }

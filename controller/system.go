@@ -131,7 +131,7 @@ func impactGraph(config *settings.Settings, brief *state.Brief) (*graph.Graph, e
 		errs = append(errs, g.Add(graph.Entry{Node: graph.Node{Kind: kind, Name: name}, Grants: grants, DependsOn: slices.Concat(needs...)}))
 	}
 
-	builtIn, adapters := []string{state.Filesystem, state.Shell, state.Web, state.Browser}, slices.Sorted(maps.Keys(config.Adapters))
+	builtIn, adapters := state.BuiltInCapabilities(), slices.Sorted(maps.Keys(config.Adapters))
 	for _, agent := range agents(brief) {
 		model := need(graph.Provider, false, cmp.Or(agent.Route.Provider, "(not chosen)"))
 		switch agent.Name {

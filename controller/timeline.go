@@ -47,14 +47,9 @@ func (c *Controller) Timeline(run string, earlier *Timeline) (*Timeline, error) 
 	if err != nil {
 		return nil, err
 	}
-	cx, err := c.openCx()
+	file, err := c.openRecorded(id)
 	if err != nil {
 		return nil, err
-	}
-	defer cx.Close()
-	file, err := openRegular(cx, runDir(id, journalName), os.O_RDONLY)
-	if err != nil {
-		return nil, refuse(CodeRunNotFound, "run %s has no journal: %v", id, err)
 	}
 	t := &Timeline{path: c.cxPath(runDir(id, journalName)), file: file, ends: []int64{0}, saves: []save{{}}}
 	if earlier != nil && earlier.hash != "" && earlier.hash == t.hashBefore(earlier.ends[earlier.Len()]) {

@@ -17,6 +17,11 @@ func (c *Controller) openTrace(trace string) (*os.File, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	return c.openRecorded(id)
+}
+
+// openRecorded opens a run's journal for reading.
+func (c *Controller) openRecorded(id string) (*os.File, error) {
 	cx, err := c.openCx()
 	if err != nil {
 		return nil, err

@@ -13,8 +13,6 @@ import (
 	"github.com/orbit/orbit/internal/workspace"
 )
 
-const maxProposedFiles = 64
-
 var syntax = sync.OnceValue(func() (s struct{ fence, attribute, heading, deletion *regexp.Regexp }) {
 	s.fence = regexp.MustCompile("^ {0,3}(`{3,}|~{3,})([^`]*)$")
 	s.attribute = regexp.MustCompile(`(?i)(?:^|\s)(?:file|path|filepath)=(?:"([^"]+)"|'([^']+)'|(\S+))`)
@@ -137,8 +135,8 @@ func joined(lines []string) string {
 // add applies edits to what went before them. Of two whole files, the first stands.
 func add(changes []workspace.FileChange, change workspace.FileChange) ([]workspace.FileChange, error) {
 	switch i := slices.IndexFunc(changes, func(c workspace.FileChange) bool { return c.Path == change.Path }); {
-	case i < 0 && len(changes) == maxProposedFiles:
-		return nil, fmt.Errorf("it changes more than %d files", maxProposedFiles)
+	case i < 0 && len(changes) == workspace.MaxProposalFiles:
+		return nil, fmt.Errorf("it changes more than %d files", workspace.MaxProposalFiles)
 	case i < 0:
 		return append(changes, change), nil
 	case changes[i].Delete != change.Delete:

@@ -121,7 +121,7 @@ func checkWellFormed(t *testing.T, changes []workspace.FileChange) {
 		}
 		paths[change.Path] = true
 	}
-	if len(changes) == 0 || len(changes) > maxProposedFiles {
+	if len(changes) == 0 || len(changes) > workspace.MaxProposalFiles {
 		t.Fatalf("%d changes", len(changes))
 	}
 }

@@ -217,8 +217,7 @@ func startsJob(call llm.ToolCall) bool {
 	return call.Name == "bash" && json.Unmarshal([]byte(call.Arguments), &args) == nil && fmt.Sprint(args.Background) == "true"
 }
 
-// endsDrive tells Orbit's own reasons to stop, which all share a prefix with
-// the role or the program that gave them, from a tool's failure.
+// endsDrive tells Orbit's own reasons to stop from a tool's failure, by their codes.
 func endsDrive(failure *kernel.Error) bool {
 	return failure.Code == kernel.CodeCancelled || strings.HasPrefix(failure.Code, "ORBIT_") || strings.HasPrefix(failure.Code, "COMMANDER_")
 }

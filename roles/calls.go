@@ -3,13 +3,14 @@ package roles
 import (
 	"github.com/orbit/orbit/kernel/llm"
 	"github.com/orbit/orbit/state"
+	"github.com/orbit/orbit/tools"
 )
 
 // The roles. Each starts the names of its streams.
 const (
-	Commander = "commander"
-	Executor  = "executor"
-	Watchdog  = "watchdog"
+	Commander = tools.RoleCommander
+	Executor  = tools.RoleExecutor
+	Watchdog  = tools.RoleWatchdog
 	Candidate = "candidate"
 	Judge     = "judge"
 )

@@ -31,7 +31,7 @@ const (
 // Tell words a message from the Supervisor to the Executor.
 func Tell(kind, data string) string { return notice(kind, strings.TrimSpace(data)) }
 
-// A Run is what every role is told of the run, and where its sessions live.
+// A Run is what every role is told of the run.
 type Run struct {
 	*state.State
 	Instructions string            // the project's AGENTS.md

@@ -137,7 +137,7 @@ func (s *Session) next(messages []string) (kernel.Call, *Outcome) {
 	case s.answer != nil:
 		return s.judge(*s.answer)
 	case s.repeats.suspect:
-		return kernel.Call{Channel: workspace.ChannelName, Method: "tree", Args: struct{}{}}, nil
+		return workspace.TreeCall(), nil
 	case s.jobsLost:
 		return own(MethodSay, Said{Text: notice("jobs_lost", nil)})
 	case s.spec.Role == Executor && !s.notesTaken:

@@ -10,7 +10,8 @@ import (
 	"unicode"
 )
 
-const defaultContextWindow = 128_000
+// DefaultContextWindow is assumed, in tokens, of a model that nobody has described.
+const DefaultContextWindow = 128_000
 
 // Endpoint is all that is needed to call one route.
 type Endpoint struct {
@@ -59,7 +60,7 @@ func (s *Settings) endpoint(route Route) (_ Endpoint, problem string) {
 		BaseURL:        strings.TrimSuffix(strings.TrimRight(p.BaseURL, "/"), "/chat/completions"),
 		APIKeyEnv:      p.APIKeyEnv,
 		Dialect:        p.Dialect,
-		ContextWindow:  cmp.Or(t.contextWindow, p.ContextWindow, defaultContextWindow),
+		ContextWindow:  cmp.Or(t.contextWindow, p.ContextWindow, DefaultContextWindow),
 		MaxTokens:      t.maxTokens,
 		TextOnly:       t.textOnly != nil && *t.textOnly,
 		ExtraBody:      t.extraBody,

@@ -73,7 +73,7 @@ func TestAProviderWithoutApiKeyEnvNeedsNoKey(t *testing.T) {
   plain: {baseURL: "http://localhost:11434/v1", dialect: generic},
   openai: {baseURL: "https://proxy.example"},
   groq: {contextWindow: 1000}}}`)
-	equal(t, h.endpoint(Route{"mine", "m", ""}), Endpoint{BaseURL: "http://localhost:11434/v1", Dialect: "ollama", ContextWindow: defaultContextWindow})
+	equal(t, h.endpoint(Route{"mine", "m", ""}), Endpoint{BaseURL: "http://localhost:11434/v1", Dialect: "ollama", ContextWindow: DefaultContextWindow})
 	equal(t, h.endpoint(Route{"plain", "m", ""}).Dialect, "")
 	equal(t, h.endpoint(Route{"openai", "m", ""}).APIKey, "")
 	t.Setenv("OPENAI_API_KEY", "key")

@@ -1,5 +1,7 @@
 package state
 
+import "slices"
+
 // PauseKind says what lets a paused run go on.
 type PauseKind string
 
@@ -24,6 +26,13 @@ func (p *Pause) NeedsReply() bool { return p != nil && (p.Kind == Question || p.
 type Reply struct {
 	Question string `json:"question,omitempty"`
 	Text     string `json:"text"`
+}
+
+// AddNote keeps, once, something that the user said unasked.
+func (s *State) AddNote(text string) {
+	if note := (Reply{Text: text}); !slices.Contains(s.Replies, note) {
+		s.Replies = append(s.Replies, note)
+	}
 }
 
 // SmartWatchdog counts the diagnoses of one step.

@@ -14,6 +14,9 @@ const (
 	Browser    = "browser"
 )
 
+// BuiltInCapabilities lists them.
+func BuiltInCapabilities() []string { return []string{Filesystem, Shell, Web, Browser} }
+
 // A Plan is the Commander's steps, with corrections and additions in place.
 type Plan struct {
 	Summary         string   `json:"summary"`

@@ -7,11 +7,15 @@ package state
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 	"unicode/utf16"
 )
 
 // SchemaVersion is stamped on every state that is written.
 const SchemaVersion = 3
+
+// Timestamp writes a time as the state and the results have it.
+func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // Phase is where a run stands.
 type Phase string

@@ -95,7 +95,7 @@ func (d *driver) treeForStepChecks(ctx context.Context) (string, error) {
 	if len(d.state.UserChecks)+len(d.state.Plan.Checks) > 0 || d.state.Current() == nil && len(d.state.CheckResults) == 0 {
 		return "", nil
 	}
-	return workspace.Tree(ctx, d.stream, struct{}{})
+	return workspace.Tree(ctx, d.stream)
 }
 
 func (d *driver) challenge(ctx context.Context) error {

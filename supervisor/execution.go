@@ -96,8 +96,6 @@ func (e Worked) apply(s *state.State) {
 		s.Child.Earlier = e.Actions
 	}
 	for _, note := range e.Notes {
-		if reply := (state.Reply{Text: note.Text}); !slices.Contains(s.Replies, reply) {
-			s.Replies = append(s.Replies, reply)
-		}
+		s.AddNote(note.Text)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/orbit/orbit/guards"
 	"github.com/orbit/orbit/internal/sandbox"
 	"github.com/orbit/orbit/kernel/llm"
+	"github.com/orbit/orbit/state"
 )
 
 // The roles of a Grant.
@@ -29,10 +30,10 @@ const (
 
 // The built-in capabilities. An adapter's capability is its name.
 const (
-	CapabilityFilesystem = "filesystem"
-	CapabilityShell      = "shell"
-	CapabilityWeb        = "web"
-	CapabilityBrowser    = "browser"
+	CapabilityFilesystem = state.Filesystem
+	CapabilityShell      = state.Shell
+	CapabilityWeb        = state.Web
+	CapabilityBrowser    = state.Browser
 )
 
 // A Grant says who is calling. Only the Executor can hold a tool that writes,

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orbit/orbit/settings"
+	"github.com/orbit/orbit/state"
 )
 
 func runCommand(a *app) *cobra.Command {
@@ -30,7 +31,7 @@ func runCommand(a *app) *cobra.Command {
 	flags.BoolVar(&r.ApprovePlan, "approve-plan", false, "show the plan, and wait for your approval")
 	flags.BoolVar(&r.AllowGit, "allow-git", false, "let the shell write .git, though never its hooks or config")
 	flags.BoolVar(&r.GitHubAllowed, "github-allowed", false, "also let it push, with the network and your git credentials")
-	_ = command.RegisterFlagCompletionFunc("deny", cobra.FixedCompletions([]string{"filesystem", "shell", "web", "browser"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("deny", cobra.FixedCompletions(state.BuiltInCapabilities(), cobra.ShellCompDirectiveNoFileComp))
 	completeRoutes(command, "candidate", "judge")
 	d.addFlags(command)
 	return command

@@ -99,8 +99,13 @@ func Check(ctx context.Context, s *kernel.Stream, args CheckArgs) (Report, error
 }
 
 // Tree returns a value that changes whenever the tree does.
-func Tree(ctx context.Context, s *kernel.Stream, args struct{}) (string, error) {
-	return call[string](ctx, s, "tree", args)
+func Tree(ctx context.Context, s *kernel.Stream) (string, error) {
+	return kernel.Invoke[string](ctx, s, TreeCall())
+}
+
+// TreeCall is the call that [Tree] makes, for a caller that wants its record.
+func TreeCall() kernel.Call {
+	return kernel.Call{Channel: ChannelName, Method: "tree", Args: struct{}{}}
 }
 
 // ExcerptArgs asks for project text.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/orbit/orbit/internal/checkpoint"
 	"github.com/orbit/orbit/internal/durable"
+	"github.com/orbit/orbit/state"
 )
 
 // promote records its intent, stages every file beside its target, and only then
@@ -68,7 +69,7 @@ func (w *Workspace) promoteAll(args CandidateArgs, proposal *storedProposal) (Pr
 		}
 	}
 	if proposal.Promoting == nil {
-		proposal.Promoting = &promoting{After: w.store.Number(), Folders: folders, At: time.Now().UTC().Format("2006-01-02T15:04:05.000Z")}
+		proposal.Promoting = &promoting{After: w.store.Number(), Folders: folders, At: state.Timestamp(time.Now())}
 		if err := errors.Join(w.store.Sync(), w.saveProposal(args, proposal), w.failpoint()); err != nil {
 			return Promotion{}, err
 		}

@@ -101,8 +101,8 @@ func (w *Workspace) published(c CandidateArgs) (changes []FileChange, err error)
 			if err != nil || entry.IsDir() {
 				return err
 			}
-			if info, err := entry.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > maxProposalFile || len(changes) == maxProposalFiles {
-				return fmt.Errorf("%s is not one of at most %d regular files of at most %d MiB", name, maxProposalFiles, maxProposalFile>>20)
+			if info, err := entry.Info(); err != nil || !info.Mode().IsRegular() || info.Size() > maxProposalFile || len(changes) == MaxProposalFiles {
+				return fmt.Errorf("%s is not one of at most %d regular files of at most %d MiB", name, MaxProposalFiles, maxProposalFile>>20)
 			}
 			content, err := cx.ReadFile(name)
 			changes = append(changes, FileChange{Path: strings.TrimPrefix(name, dir+"/"), Content: new(string(content))})

@@ -18,7 +18,8 @@ import (
 )
 
 const (
-	maxProposalFiles = 64
+	// MaxProposalFiles is the most files that one proposal may change.
+	MaxProposalFiles = 64
 	maxProposalFile  = 2 << 20
 )
 
@@ -106,8 +107,8 @@ func (w *Workspace) resolveChanges(step string, changes []FileChange) ([]*propos
 			return nil, refusal{err}
 		}
 		if files[name] == nil {
-			if len(files) == maxProposalFiles {
-				return nil, refuse("the proposal has more than %d files", maxProposalFiles)
+			if len(files) == MaxProposalFiles {
+				return nil, refuse("the proposal has more than %d files", MaxProposalFiles)
 			}
 			if files[name], err = w.startFrom(step, name); err != nil {
 				return nil, err

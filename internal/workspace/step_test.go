@@ -192,7 +192,7 @@ func TestGitAppliesTheDiff(t *testing.T) {
 func TestTreeAndLastChangeFollowTheTree(t *testing.T) {
 	s := newSite(t, nil, "a", "1")
 	look := func() string {
-		tree, err := Tree(t.Context(), s.stream, struct{}{})
+		tree, err := Tree(t.Context(), s.stream)
 		must(t, err)
 		at, err := s.LastChange()
 		must(t, err)

@@ -144,17 +144,18 @@ func Forget(store, runID string) error {
 }
 
 // Channel serves the calls of this package's typed functions. Each is safe to
-// repeat after a crash at any point.
+// repeat after a crash at any point. Checks and trials can be slow, so an intent
+// shows that they are running.
 func (w *Workspace) Channel() kernel.Channel {
 	return kernel.Channel{Name: ChannelName, Methods: map[string]kernel.Method{
 		"begin":          {Run: serve(w, w.begin)},
 		"finish":         {Run: serve(w, w.finish), Writes: true},
-		"check":          {Run: kernel.Handle(w.check), Writes: true},
+		"check":          {Run: kernel.Handle(w.check), Writes: true, Effect: kernel.Counted},
 		"tree":           {Run: serve(w, w.tree)},
 		"excerpts":       {Run: serve(w, w.excerpts)},
 		"propose":        {Run: serve(w, w.propose)},
 		"adopt_proposal": {Run: serve(w, w.adoptProposal)},
-		"trial":          {Run: kernel.Handle(w.trial)},
+		"trial":          {Run: kernel.Handle(w.trial), Effect: kernel.Counted},
 		"promote":        {Run: serve(w, w.promote), Writes: true},
 	}}
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/orbit/orbit/kernel/adapt/internal/pointer"
 )
 
-// MaxOperations is the most that one document may have.
-const MaxOperations = 2000
+const maxOperations = 2000
 
 // A Document is an API's description.
 type Document struct {
@@ -68,8 +67,8 @@ func Parse(source string, supplied []string) (*Document, error) {
 				op.Name = fmt.Sprintf("%s_%d", stem, n)
 			}
 			named[op.Name] = true
-			if document.Operations = append(document.Operations, op); len(document.Operations) > MaxOperations {
-				return nil, fmt.Errorf("it has more than %d operations; keep those that are needed", MaxOperations)
+			if document.Operations = append(document.Operations, op); len(document.Operations) > maxOperations {
+				return nil, fmt.Errorf("it has more than %d operations; keep those that are needed", maxOperations)
 			}
 		}
 	}
