@@ -20,8 +20,8 @@ const (
 	// ChannelName is the name of a Set's channel.
 	ChannelName = "tools"
 	// MethodOther serves every tool that has no method of its own: an
-	// adapter's, a host's, and one that a model made up. A call is built
-	// without a Set, during replay too, so it cannot tell these apart.
+	// adapter's, and one that a model made up. A call is built without a Set,
+	// during replay too, so it cannot tell these apart.
 	MethodOther = "other"
 
 	summaryWidth = 200
