@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/orbit/orbit/internal/durable"
@@ -160,7 +159,7 @@ func (r restorer) place(name string, target Entry) error {
 	if target.Kind == File {
 		return durable.WriteIn(r.root, name, content, target.Mode)
 	}
-	temp := path.Join(path.Dir(name), ".orbit-"+rand.Text()[:10]+".tmp")
+	temp := path.Join(path.Dir(name), durable.TempName())
 	if err := r.root.Symlink(string(content), temp); err != nil {
 		return err
 	}
@@ -174,40 +173,4 @@ func (r restorer) setFolderModes() (err error) {
 		}
 	}
 	return err
-}
-
-// Export writes the last recorded state of these files and links into a folder
-// of the store, where a user can pick them up. It returns the folder, or "" if
-// none of them exists.
-func (s *Store) Export(names []string) (string, error) {
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return !s.head[name].HasContent() && s.head[name].Kind != Unstored
-	})
-	if len(names) == 0 {
-		return "", nil
-	}
-	dir := filepath.Join(s.Dir, "displaced", fmt.Sprint(s.number))
-	for _, name := range names {
-		if err := s.export(name, filepath.Join(dir, filepath.FromSlash(name))); err != nil {
-			return "", fmt.Errorf("keep a copy of %s: %w", name, err)
-		}
-	}
-	return dir, nil
-}
-
-func (s *Store) export(name, target string) error {
-	entry := s.head[name]
-	content, err := s.Read(name, entry)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o700), os.RemoveAll(target)); err != nil {
-		return err
-	}
-	switch entry.Kind {
-	case Link:
-		return os.Symlink(string(content), target)
-	case Unstored:
-		// It is too large to copy, so it survives only within one file system.
-		_ = os.Link(s.abs(name), target)
-		return nil
-	}
-	return os.WriteFile(target, content, entry.Mode.Perm()|0o600)
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/orbit/orbit/internal/durable"
 	"github.com/orbit/orbit/internal/ignore"
 )
 
@@ -162,18 +163,13 @@ func (v *survey) setAside(name string, info fs.FileInfo) bool {
 		v.note(&v.marks.Repositories, name)
 		return true
 	case info.IsDir():
-	case isTemporary(base):
+	case durable.IsTempName(base):
 		v.note(&v.marks.Litter, name)
 		return true
 	case v.store.Notice != nil && v.store.Notice(base):
 		v.note(&v.marks.Noticed, name)
 	}
 	return false
-}
-
-// isTemporary recognises the names that package durable writes under.
-func isTemporary(base string) bool {
-	return len(base) == len(".orbit-0123456789.tmp") && strings.HasPrefix(base, ".orbit-") && strings.HasSuffix(base, ".tmp")
 }
 
 func (v *survey) note(list *[]string, name string) {

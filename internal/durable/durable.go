@@ -11,9 +11,18 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
-const tempPrefix, tempSuffix = ".orbit-", ".tmp"
+const tempPrefix, tempLetters, tempSuffix = ".orbit-", 10, ".tmp"
+
+// TempName returns a fresh name for a file that is about to be renamed.
+func TempName() string { return tempPrefix + rand.Text()[:tempLetters] + tempSuffix }
+
+// IsTempName reports whether a file's name has the form that [TempName] gives.
+func IsTempName(name string) bool {
+	return len(name) == len(tempPrefix)+tempLetters+len(tempSuffix) && strings.HasPrefix(name, tempPrefix) && strings.HasSuffix(name, tempSuffix)
+}
 
 // WriteFile replaces a file, whose folder must exist.
 func WriteFile(file string, data []byte, perm fs.FileMode) error {
@@ -28,7 +37,7 @@ func WriteFile(file string, data []byte, perm fs.FileMode) error {
 // whatever the umask.
 func WriteIn(root *os.Root, name string, data []byte, perm fs.FileMode) error {
 	dir := filepath.Dir(name)
-	temp := filepath.Join(dir, tempPrefix+rand.Text()[:10]+tempSuffix)
+	temp := filepath.Join(dir, TempName())
 	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fmt.Errorf("write %s: %w", name, err)
