@@ -17,6 +17,9 @@ func (c *Controller) newMasker(config *settings.Settings) *guards.Masker {
 	for _, adapter := range config.Adapters {
 		masker.LearnEnviron(namedValues(adapter))
 	}
+	for _, headers := range config.ProviderHeaders() {
+		masker.LearnEnviron(flatten("", headers))
+	}
 	masker.LearnEnviron(os.Environ())
 	masker.LearnFile(filepath.Join(c.root, ".env"))
 	return masker
@@ -25,10 +28,7 @@ func (c *Controller) newMasker(config *settings.Settings) *guards.Masker {
 // namedValues lists, as NAME=value, whatever may be a credential in an adapter's
 // configuration, headers, addresses and flags.
 func namedValues(adapter settings.Adapter) []string {
-	entries := flatten("", adapter.Config)
-	for name, value := range adapter.Headers {
-		entries = append(entries, flatten(name, value)...)
-	}
+	entries := append(flatten("", adapter.Config), flatten("", adapter.Headers)...)
 	for _, address := range []string{adapter.URL, adapter.Spec, adapter.BaseURL} {
 		_, query, _ := strings.Cut(address, "?")
 		entries = append(entries, strings.Split(query, "&")...)
@@ -47,6 +47,10 @@ func namedValues(adapter settings.Adapter) []string {
 func flatten(name string, value any) (entries []string) {
 	switch value := value.(type) {
 	case map[string]any:
+		for key, member := range value {
+			entries = append(entries, flatten(key, member)...)
+		}
+	case map[string]string:
 		for key, member := range value {
 			entries = append(entries, flatten(key, member)...)
 		}

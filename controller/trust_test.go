@@ -231,3 +231,11 @@ func TestSecretsAreStoredNowhereAndFilesArePrivate(t *testing.T) {
 	}))
 	equal(t, ".gitignore", r.Read(".cx/.gitignore"), "*\n")
 }
+
+func TestAKeyInAProvidersHeadersIsMasked(t *testing.T) {
+	const secret = "hunter2-hunter2"
+	r := newRig(t, runtest.Script{"plan": llmtest.Sequence(llmtest.Error(401, "unknown key "+secret))})
+	r.must(os.WriteFile(r.Settings, fmt.Appendf(nil, "orbit: {providers: {test: {baseURL: %q, headers: {api-key: %s}}}, commander: test/m, executor: test/m, watchdog: test/m}", r.Model.URL, secret), 0o600))
+	result := r.run(goal, controller.ExitNeedsUser, "unknown key")
+	equal(t, "the key is shown or stored", strings.Contains(result.Message+r.Read(r.journal()), secret), false)
+}

@@ -63,6 +63,14 @@ func (s *Settings) Secrets() (values, envNames []string) {
 	return distinct(values), envNames
 }
 
+// ProviderHeaders returns the headers of each provider, which may hold keys too.
+func (s *Settings) ProviderHeaders() (headers []map[string]string) {
+	for _, p := range s.providers {
+		headers = append(headers, p.headers)
+	}
+	return headers
+}
+
 // distinct sorts, and drops repeats and blanks.
 func distinct(list []string) []string {
 	slices.Sort(list)
