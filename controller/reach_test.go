@@ -58,7 +58,7 @@ func TestAnAdapterIsGrantedByStepUndoneAndReplayedWithoutIt(t *testing.T) {
 	if told := site.Model.Asked("plan")[0].Text(); !regexp.MustCompile(`(?m)^- pen\b.*\bsign\b`).MatchString(told) || strings.Contains(told, "- gone") {
 		t.Errorf("the Commander was not told what the adapters offer:\n%s", told)
 	}
-	system, err := c.System(t.Context())
+	system, err := c.System()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,7 +106,7 @@ func TestAMissingBrowserIsTheCommandersToDecide(t *testing.T) {
 func TestTheGraphNeedsNoRoutes(t *testing.T) {
 	site := runtest.New(t, nil)
 	t.Setenv("ORBIT_SETTINGS", "")
-	system, err := controllerAt(t, site).System(t.Context())
+	system, err := controllerAt(t, site).System()
 	if err != nil || !strings.Contains(system.Problem, "ORBIT_ROLE_MODEL_CONFIGURATION_REQUIRED") || len(system.Units) == 0 {
 		t.Errorf("system = %+v, %v", system, err)
 	}
@@ -137,7 +137,7 @@ func TestTheGraphShowsATrippedAdapterAndItsNeighbour(t *testing.T) {
 	site.Configure(fmt.Sprintf("adapters: {frail: {kind: js, module: %[1]q}, idle: {kind: js, module: %[1]q}}", moduleOutside(t, "export const die = () => process.exit(1)")))
 	c := controllerAt(t, site)
 	c.Run(t.Context(), controller.Request{Text: "Try it"})
-	system, err := c.System(t.Context())
+	system, err := c.System()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -48,7 +47,7 @@ type Unit struct {
 }
 
 // System describes the workspace's set-up. It starts nothing and writes nothing.
-func (c *Controller) System(context.Context) (System, error) {
+func (c *Controller) System() (System, error) {
 	config, err := c.settings()
 	if err != nil {
 		return System{}, err

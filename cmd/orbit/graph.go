@@ -18,7 +18,7 @@ func graphCommand(a *app) *cobra.Command {
 		Short:   "Show what depends on what, and what each failure takes down",
 		Example: "  orbit graph\n  orbit graph --mermaid",
 		RunE: a.with(func(command *cobra.Command, c *controller.Controller, _ []string) error {
-			system, err := c.System(command.Context())
+			system, err := c.System()
 			if err != nil {
 				return err
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/orbit/orbit/state"
 )
 
-func system(c call) (any, error) { return c.workspace.System(c.Context()) }
+func system(c call) (any, error) { return c.workspace.System() }
 
 func doctor(c call) (any, error) {
 	var body struct{ Probe bool }

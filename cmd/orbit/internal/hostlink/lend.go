@@ -15,9 +15,6 @@ import (
 	"github.com/orbit/orbit/tools/web"
 )
 
-// assumedWindow stands in where the catalogue has none, and errs towards compacting early.
-const assumedWindow = 128_000
-
 func (s *server) host(ctx context.Context) *controller.Host {
 	mode := s.Session.Permission
 	host := &controller.Host{
@@ -57,7 +54,7 @@ func (s *server) connect(ctx context.Context, route state.Route) (*controller.Co
 	}
 	return &controller.Connection{
 		Model: lentModel{s, route.Provider}, Effort: route.ReasoningEffort,
-		ContextWindow: cmp.Or(entry.ContextWindow, assumedWindow), TextOnly: !entry.Images,
+		ContextWindow: cmp.Or(entry.ContextWindow, settings.DefaultContextWindow), TextOnly: !entry.Images,
 	}, nil
 }
 
