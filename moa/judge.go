@@ -14,14 +14,14 @@ import (
 )
 
 var winnerLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)WINNER_CANDIDATE_INDEX[*_\s]*[:：][*_\s]*(\d+)`)
+	return regexp.MustCompile(`(?i)WINNER_CANDIDATE_INDEX[*_\s]*[:：][*_\s\x60\[#]*(?:candidate[\s#]*)?(\d+)`)
 })
 
 func (j Job) judge(ctx context.Context, step *state.MoAStep) error {
 	contenders := slices.DeleteFunc(slices.Clone(step.Candidates), func(c state.Candidate) bool { return !c.OK })
 	eligible := canWin(contenders)
 	task := prompts.Render("prompts/pick.md", map[string]any{"Step": j.Current(), "Candidates": contenders, "Eligible": eligible})
-	session, err := j.open(roles.Judge+"/"+step.StepID, roles.Judge, j.MoAPolicy.Judge, task, func(answer string) *roles.Rejection {
+	session, err := j.open(roles.Judge+"/"+step.StepID+j.replied(), roles.Judge, j.MoAPolicy.Judge, task, func(answer string) *roles.Rejection {
 		if slices.Contains(eligible, pick(answer)) {
 			return nil
 		}

@@ -176,6 +176,20 @@ func TestAnEmptyBalanceCostsNoLoopAndNoFinishedAnswer(t *testing.T) {
 	holds(t, site, "42")
 }
 
+func TestAReplyDuringTheStepReachesThoseWhoHaveYetToDecide(t *testing.T) {
+	site := newSite(t, "", runtest.Script{
+		"beta": llmtest.Sequence(noBalance, answer("42")), "gamma": llmtest.Sequence(noBalance, answer("43")),
+		"arbiter": llmtest.Sequence(noBalance, winner(2)),
+	})
+	site.Run(3)
+	site.Resume(3, "FOR-THE-CANDIDATES")
+	site.Resume(0, "FOR-THE-JUDGE")
+	for _, name := range candidates {
+		drivetest.Contains(t, site.Asked(name, 2)[1].Text(), "FOR-THE-CANDIDATES")
+	}
+	drivetest.Contains(t, site.Asked("arbiter", 2)[1].Text(), "FOR-THE-JUDGE")
+}
+
 func TestAnEditBetweenDrivesIsNotOverwrittenUnseen(t *testing.T) {
 	t.Run("before the Judge, the candidates are asked anew", func(t *testing.T) {
 		site := newSite(t, "", runtest.Script{

@@ -13,11 +13,12 @@ import (
 	"github.com/orbit/orbit/internal/workspace"
 )
 
-var syntax = sync.OnceValue(func() (s struct{ fence, attribute, heading, deletion *regexp.Regexp }) {
+var syntax = sync.OnceValue(func() (s struct{ fence, attribute, heading, deletion, diff *regexp.Regexp }) {
 	s.fence = regexp.MustCompile("^ {0,3}(`{3,}|~{3,})([^`]*)$")
 	s.attribute = regexp.MustCompile(`(?i)(?:^|\s)(?:file|path|filepath)=(?:"([^"]+)"|'([^']+)'|(\S+))`)
 	s.heading = regexp.MustCompile(`^#* *\**File:\** *(\S.*?)\**$`)
-	s.deletion = regexp.MustCompile(`^DELETE_FILE: *(\S.*)$`)
+	s.deletion = regexp.MustCompile("^[-*` \t]*(?:\\d+\\. [*`]*)?DELETE_FILE[*`]*:[*` ]*([^*` ].*?)[*`\\s]*$")
+	s.diff = regexp.MustCompile(`^(?:diff --git |--- .*\n\+\+\+ |@@[ \n]|\*\*\* Begin Patch)`)
 	return s
 })
 
@@ -38,10 +39,23 @@ func parse(reply string) ([]workspace.FileChange, error) {
 				name = cmp.Or(attribute[1:]...)
 			}
 			length, closed := blockLength(lines[at+1:], opening[1])
-			if name != "" && !closed {
+			block := unindent(lines[at+1:at+1+length], strings.Index(line, opening[1]))
+			switch doomed := deletions(block); {
+			case name != "" && !closed:
 				return nil, fmt.Errorf("the block for %s never ends", name)
-			} else if name != "" {
-				changes, err = addBlock(changes, tidy(name), unindent(lines[at+1:at+1+length], strings.Index(line, opening[1])))
+			case len(doomed) > 0:
+				for i := 0; i < len(doomed) && err == nil; i++ {
+					changes, err = add(changes, workspace.FileChange{Path: doomed[i], Delete: true})
+				}
+			case name == "":
+			case find(block, searchMark) >= 0:
+				changes, err = addEdits(changes, tidy(name), block)
+			case endsEarly(tidy(name), opening[1], lines[at+length+2:]):
+				return nil, fmt.Errorf("it is unclear where the block for %s ends; a file that holds fences needs a longer one", name)
+			case isDiff(tidy(name), opening[2], block):
+				return nil, fmt.Errorf("it gives %s as a diff, which would be saved in place of the file", name)
+			default:
+				changes, err = add(changes, workspace.FileChange{Path: tidy(name), Content: new(joined(block))})
 			}
 			at, heading = at+length+1, ""
 		} else if match := syntax().deletion.FindStringSubmatch(line); match != nil {
@@ -76,6 +90,42 @@ func blockLength(lines []string, fence string) (length int, closed bool) {
 	return len(lines), false
 }
 
+// endsEarly reports whether the fence that closed a file may really have opened a
+// block inside it. The sign is a bare fence in the rest that belongs to no file.
+func endsEarly(name, fence string, rest []string) bool {
+	prose := slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(path.Ext(name)))
+	for i, line := range rest {
+		line = strings.TrimRight(line, " \t")
+		if match := syntax().fence.FindStringSubmatch(line); match != nil && strings.HasPrefix(match[1], fence) {
+			return match[2] == "" && i > 0 && (prose || strings.TrimSpace(rest[0]) != "")
+		} else if syntax().heading.MatchString(line) {
+			break
+		}
+	}
+	return false
+}
+
+// isDiff tells a patch to a file from a file that is a patch.
+func isDiff(name, info string, block []string) bool {
+	if ext := path.Ext(name); ext == ".diff" || ext == ".patch" {
+		return false
+	}
+	language, _, _ := strings.Cut(strings.TrimSpace(info), " ")
+	return language == "diff" || language == "patch" || syntax().diff.MatchString(joined(block[:min(len(block), 2)]))
+}
+
+// deletions returns the paths of a block that holds nothing but deletions.
+func deletions(block []string) (paths []string) {
+	for _, line := range block {
+		if match := syntax().deletion.FindStringSubmatch(line); match != nil {
+			paths = append(paths, tidy(match[1]))
+		} else if strings.TrimSpace(line) != "" {
+			return nil
+		}
+	}
+	return paths
+}
+
 // unindent removes the indentation that a block shares with its fence, as in a list.
 func unindent(lines []string, width int) []string {
 	margin, bare := strings.Repeat(" ", width), make([]string, len(lines))
@@ -98,10 +148,7 @@ const (
 	replaceMark = ">>>>>>> REPLACE"
 )
 
-func addBlock(changes []workspace.FileChange, name string, lines []string) ([]workspace.FileChange, error) {
-	if find(lines, searchMark) < 0 {
-		return add(changes, workspace.FileChange{Path: name, Content: new(joined(lines))})
-	}
+func addEdits(changes []workspace.FileChange, name string, lines []string) ([]workspace.FileChange, error) {
 	change := workspace.FileChange{Path: name}
 	for start := find(lines, searchMark); start >= 0; start = find(lines, searchMark) {
 		lines = lines[start+1:]

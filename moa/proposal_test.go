@@ -31,6 +31,10 @@ var proposals = []struct{ name, reply, want string }{
 	{"the first whole file stands", "'''file=a\n1\n'''\n'''file=./a\n2\n'''", `a = "1\n"`},
 	{"a slash before a file that was shown", "'''file=/a\n1\n'''\n'''file=/etc/a\n2\n'''", `a = "1\n"; /etc/a = "2\n"`},
 	{"deletion", "DELETE_FILE: 'a'", "a deleted"},
+	{"dressed deletions", "- 'DELETE_FILE: a'\n  **DELETE_FILE: b**\n2. **DELETE_FILE:** _c_", "a deleted; b deleted; _c_ deleted"},
+	{"fenced deletions", "'''file=c\n1\n'''\n'''\nDELETE_FILE: a\n'''\n'''file=b\nDELETE_FILE: b\n'''", `c = "1\n"; a deleted; b deleted`},
+	{"a command after a file", "'''file=a\n1\n'''\n\nRun:\n'''\nmake\n'''", `a = "1\n"`},
+	{"a file that is a patch", "'''diff file=fix.patch\n@@ -1 +1 @@\n'''", `fix.patch = "@@ -1 +1 @@\n"`},
 	{"edits", "'''file=long\n<<<<<<< SEARCH \n1\n2\n=======\n3\n>>>>>>> REPLACE\n<<<<<<< SEARCH\n4\n=======\n5\n>>>>>>> REPLACE\n'''", `long [{"1\n2" "3"} {"4" "5"}]`},
 	{"removing a line", "'''file=a\n<<<<<<< SEARCH\none\n=======\n>>>>>>> REPLACE\n<<<<<<< SEARCH\nwo\n=======\n>>>>>>> REPLACE\n'''", `a [{"one\n" ""} {"wo" ""}]`},
 	{"a comment that was there", "'''file=a\n# unchanged\n'''", `a = "# unchanged\n"`},
@@ -39,6 +43,12 @@ var proposals = []struct{ name, reply, want string }{
 	{"nothing", "", "it proposes no file"},
 	{"cut off", "'''file=a\n1\n", "the block for a never ends"},
 	{"a missing fence", "'''go file=a\n1\n'''go file=b\n2\n'''", "the block for a never ends"},
+	{"a bare fence in prose", "'''file=a.md\nTitle\n'''\n\nmake\n'''\nEnd\n'''", "it is unclear where the block for a.md ends; a file that holds fences needs a longer one"},
+	{"a bare fence in code", "'''file=a.py\nUsage:\n'''\nf()\n'''\ndef f(): pass\n'''", "it is unclear where the block for a.py ends; a file that holds fences needs a longer one"},
+	{"a diff by its language", "'''diff file=a\n-one\n+1\n'''", "it gives a as a diff, which would be saved in place of the file"},
+	{"a diff by its header", "'''file=a\n--- a/a\n+++ b/a\n-one\n'''", "it gives a as a diff, which would be saved in place of the file"},
+	{"short marks", "'''file=a\n<<<<<< SEARCH\none\n======\n1\n>>>>>> REPLACE\n'''", `an edit of a has the malformed line "<<<<<< SEARCH"`},
+	{"no opening mark", "'''file=a\none\n=======\n1\n  >>>>>>> REPLACE\n'''", `an edit of a has the malformed line ">>>>>>> REPLACE"`},
 	{"half an edit", "'''file=a\n<<<<<<< SEARCH\n1\n=======\n2\n'''", "an edit of a lacks its ======= or >>>>>>> REPLACE line"},
 	{"an unclear edit", "'''file=a\n<<<<<<< SEARCH\nHeading\n=======\n=======\n2\n>>>>>>> REPLACE\n'''", "an edit of a has two ======= lines, so it is unclear where its old text ends"},
 	{"deleted and written", "DELETE_FILE: a\n'''file=a\n1\n'''", "it both deletes and writes a"},
@@ -103,7 +113,8 @@ func FuzzParse(f *testing.F) {
 
 		// Any text survives as a file, in a fence that is long enough.
 		content := strings.TrimSuffix(input, "\n") + "\n"
-		if strings.Contains(content, "\r") || strings.Contains(content, searchMark) {
+		if strings.Contains(content, "\r") || strings.Contains(content, searchMark) ||
+			strings.Contains(content, "DELETE_FILE") || syntax().diff.MatchString(content) {
 			return
 		}
 		changes, err = parse("File: a\n" + prompt.Fenced(content))
@@ -130,6 +141,8 @@ func TestTheLastWinnerLineCounts(t *testing.T) {
 	for answer, want := range map[string]int{
 		"WINNER_CANDIDATE_INDEX: 1\nOn reflection:\nwinner_candidate_index : 3": 3,
 		"**WINNER_CANDIDATE_INDEX**：**2**":                                      2,
+		"WINNER_CANDIDATE_INDEX: `2`":                                           2,
+		"WINNER_CANDIDATE_INDEX: Candidate 3":                                   3,
 		"WINNER_CANDIDATE_INDEX: N":                                             0,
 		"Candidate 2 wins.":                                                     0,
 	} {

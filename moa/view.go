@@ -44,7 +44,16 @@ func (j Job) look(ctx context.Context) (seen view, round string, err error) {
 			seen, round = later, fmt.Sprint(j.Current().ID, ".", i+1)
 		}
 	}
-	return seen, round, nil
+	return seen, round + j.replied(), nil
+}
+
+// replied tells apart the conversations that begin after each of the user's replies
+// during the step. One that began before has not heard it.
+func (j Job) replied() string {
+	if len(j.Child.Messages) == 0 {
+		return ""
+	}
+	return fmt.Sprint(".r", len(j.Child.Messages))
 }
 
 // of returns the excerpt of a file, which is empty if the file was not shown.
@@ -60,6 +69,11 @@ func (v view) of(path string) workspace.Excerpt {
 var stub = sync.OnceValue(func() *regexp.Regexp {
 	const filler = `(?:[ \t.…()\[\]]|\b(?:the|rest|of|existing|remaining|other|everything|else|file|code|content|is|remains?)\b)*`
 	return regexp.MustCompile(`(?im)^[ \t]*(?://|#|/\*|<!--|--)` + filler + `(?:unchanged|\.\.\. *existing code)` + filler + `(?:\*/|-->)?$`)
+})
+
+// strayMark matches a mark of an edit that the parser did not take for one.
+var strayMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)^[ \t]*(?:<{3,} *SEARCH|>{3,} *REPLACE)\b.*$`)
 })
 
 // fit reads changes in the light of what their candidate saw, and refuses those
@@ -81,6 +95,9 @@ func (v view) fit(changes []workspace.FileChange) error {
 		}
 		if seen.Partial {
 			return fmt.Errorf("it replaces all of %s, having seen only a part", change.Path)
+		}
+		if mark := strings.TrimSpace(strayMark().FindString(*change.Content)); !strings.Contains(seen.Text, mark) {
+			return fmt.Errorf("an edit of %s has the malformed line %q", change.Path, mark)
 		}
 		for _, comment := range stub().FindAllString(*change.Content, -1) {
 			if comment = strings.TrimSpace(comment); !strings.Contains(seen.Text, comment) {

@@ -56,6 +56,9 @@ func (w *Workspace) propose(args ProposeArgs) (Proposal, error) {
 	candidate := CandidateArgs{args.Step, args.Candidate}
 	files, err := w.resolveChanges(args.Step, args.Changes)
 	files = slices.DeleteFunc(files, func(f *proposedFile) bool { return f.done(f.Base) })
+	if name := w.replacedUnseen(args.Changes, files); name != "" {
+		files, err = nil, refuse("it replaces all of %s, which exists and which it has not seen", name)
+	}
 	if err == nil && len(files) == 0 {
 		err = refuse("the proposal changes nothing")
 	}
@@ -63,6 +66,22 @@ func (w *Workspace) propose(args ProposeArgs) (Proposal, error) {
 		return Proposal{}, failure
 	}
 	return w.keep(candidate, files, err)
+}
+
+// replacedUnseen names a file whose content a proposal would lose without having been shown it.
+func (w *Workspace) replacedUnseen(changes []FileChange, files []*proposedFile) string {
+	for _, f := range files {
+		if _, seen := w.shown[f.Path]; seen || w.shown == nil || f.Base.Kind != checkpoint.File || f.Base.Holds(nil) {
+			continue
+		}
+		if slices.ContainsFunc(changes, func(change FileChange) bool {
+			name, _ := cleanPath(change.Path)
+			return name == f.Path && change.Content != nil
+		}) {
+			return f.Path
+		}
+	}
+	return ""
 }
 
 // adoptProposal accepts files that are already in place, since the run that left
@@ -178,6 +197,8 @@ func (f *proposedFile) apply(change FileChange) (err error) {
 			return err
 		}
 		f.Delete = false
+	case f.Delete && len(change.Edits) > 0 && change.Edits[0].Old == "": // a common way to give a new file
+		f.Content, f.Delete, change.Edits = []byte(change.Edits[0].New+"\n"), false, change.Edits[1:]
 	case f.Delete:
 		return errors.New("there is no such file to edit; give its whole content")
 	}

@@ -69,6 +69,21 @@ func TestProposeRefuses(t *testing.T) {
 	treetest.Equal(t, s.root, want)
 }
 
+func TestOnlyAFileThatWasShownIsReplacedWhole(t *testing.T) {
+	s := newSite(t, nil, "a", "1\n", ".hidden", "kept\n", "empty", "")
+	_, err := Excerpts(s.Context(), s.stream, ExcerptArgs{Budget: 1000})
+	must(t, err)
+	contains(t, s.offer(1, whole("a", "2\n"), whole("./.hidden", "lost\n")).Refusal, ".hidden, which exists")
+	edited := FileChange{Path: ".hidden", Edits: []Edit{{"kept", "edited"}}}
+	same(t, s.offer(1, whole("a", "2\n"), whole("empty", "x"), whole("new", "x"), edited).Files, ".hidden", "a", "empty", "new")
+}
+
+func TestAnEditOfNothingCreatesAFile(t *testing.T) {
+	s := newSite(t, nil, "a", "1\n")
+	contains(t, s.offer(1, FileChange{Path: "new", Edits: []Edit{{"", "made"}}}).Diff, "+made\n")
+	contains(t, s.offer(1, FileChange{Path: "a", Edits: []Edit{{"", "lost"}}}).Refusal, "the old text is empty")
+}
+
 func TestOutputStaysInsideCx(t *testing.T) {
 	for _, link := range []string{".cx", ".cx/moa"} {
 		s, outside := newSite(t, nil), treetest.Dir(t)
