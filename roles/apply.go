@@ -141,6 +141,9 @@ func (s *Session) applyNotes(notes []Note) {
 }
 
 func (s *Session) applySaid(said Said) {
+	for said.FromUser && len(s.calls) > 0 {
+		s.respond("Not run: the user has spoken since you made this call. Make it again if it still fits.")
+	}
 	s.queue(said.Text)
 	if said.Number == 0 {
 		s.jobsStarted, s.jobsLost = false, false

@@ -73,6 +73,8 @@ type Said struct {
 	// Number counts the Supervisor's messages, and is 0 for the session's own.
 	Number int    `json:"number,omitempty"`
 	Text   string `json:"text"`
+	// FromUser marks a reply, which cancels the calls that the model made before it.
+	FromUser bool `json:"from_user,omitempty"`
 }
 
 // A Rejection tells a role why its answer cannot be used.

@@ -2,6 +2,7 @@ package roles
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/orbit/orbit/internal/workspace"
@@ -27,6 +28,8 @@ type Spec struct {
 	Check func(answer string) *Rejection
 	// Missing is the code of the rejection for an answer that is not a call of Submit.
 	Missing string
+	// Replies tell the user's words among the Supervisor's messages.
+	Replies []state.Reply
 }
 
 // OutcomeKind says why a session returned.
@@ -127,7 +130,9 @@ func (s *Session) next(messages []string) (kernel.Call, *Outcome) {
 		// next. After anything else it would run a second time.
 		return s.nextTool(s.calls[0])
 	case s.told < len(messages):
-		return own(MethodSay, Said{Number: s.told + 1, Text: messages[s.told]})
+		text := messages[s.told]
+		fromUser := slices.ContainsFunc(s.spec.Replies, func(r state.Reply) bool { return Tell(TellReply, r.Text) == text })
+		return own(MethodSay, Said{Number: s.told + 1, Text: text, FromUser: fromUser})
 	case s.outcome != nil:
 		return kernel.Call{}, s.outcome
 	case len(s.calls) > 0:

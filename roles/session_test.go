@@ -144,3 +144,18 @@ func TestANoteArrivesOnceAfterTheOpenCallsAndReachesLaterRoles(t *testing.T) {
 	}
 	drivetest.Contains(t, site.Asked("step_review", 1)[0].Text(), "THE-NOTE")
 }
+
+func TestAReplyCancelsTheCallsThatHaveNotBegun(t *testing.T) {
+	reply := llmtest.Response{}
+	for range 5 { // the fifth denial pauses the run
+		reply = reply.And("write", map[string]string{"file_path": ".cx/mine", "content": "x"})
+	}
+	site := drivetest.New(t, runtest.Script{
+		"executor":     llmtest.Turns(reply.And("write", map[string]string{"file_path": "answer.txt", "content": "UNWANTED"}), llmtest.Say("Done.")),
+		"guard_ruling": llmtest.Sequence(llmtest.Call("submit_guard_ruling", `{"decision": "RETRY_DIFFERENTLY"}`)),
+	})
+	site.Run(3)
+	site.Resume(0, "LEAVE-IT-ALONE")
+	drivetest.Contains(t, site.Read("answer.txt"), "!UNWANTED")
+	drivetest.Contains(t, site.Asked("executor", 2)[1].Text(), "Not run", "LEAVE-IT-ALONE")
+}
