@@ -4,9 +4,11 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/internal/workspace"
+	"github.com/orbit/orbit/roles"
 	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/supervisor"
@@ -42,6 +44,9 @@ func (c *Controller) admit(r Request, config *settings.Settings, current *state.
 		err = c.admitNew(&o, r, config)
 	default:
 		err = c.admitAgain(&o, r)
+	}
+	if err == nil {
+		err = c.admitReply(o, config)
 	}
 	if err != nil || o.idle {
 		return o, err
@@ -99,6 +104,8 @@ func (c *Controller) admitAgain(o *order, r Request) error {
 	}
 	reopens := s.Phase == state.Exhausted && resumed.Loops > s.Loop.Used
 	switch {
+	case reopens && s.Undone:
+		return refuse(CodeRunNotFound, "the run was undone, so its finished steps are no longer in the files; start another with: orbit run GOAL")
 	case resumed.Loops > 0 && resumed.Loops <= s.Loop.Used && s.Phase == state.Exhausted, resumed.Loops > 0 && resumed.Loops < s.Loop.Used:
 		return refuse(CodeLoopBudget, "%d loops are used already, and --loops is the new total", s.Loop.Used)
 	case s.Phase.Closed():
@@ -109,6 +116,26 @@ func (c *Controller) admitAgain(o *order, r Request) error {
 		o.idle = *resumed == supervisor.Resumed{}
 	}
 	return nil
+}
+
+// admitReply refuses a reply that nobody would read, or that nobody should.
+func (c *Controller) admitReply(o order, config *settings.Settings) error {
+	switch reply := o.input.Resumed.Reply; {
+	case reply == "":
+	case o.idle && reopenable(o.state):
+		return refuse(CodeLoopBudget, "all %d loops are used, so nobody would read a reply; give it with a higher total, as in: orbit resume --loops %d \"REPLY\"",
+			o.state.Loop.Used, o.state.Loop.Used+1)
+	case o.idle:
+		return refuse(CodeRunNotFound, "the run is over (%s), so nobody would read a reply; start another with: orbit run GOAL", o.state.Phase)
+	case strings.HasPrefix(o.state.Problem(), roles.CodeAuth) && c.newMasker(config).Mask(reply) != reply:
+		return refuse(CodeUsage, "the reply holds a key, and would be stored and sent to the models; put the key in the provider's variable, and resume with no reply")
+	}
+	return nil
+}
+
+// reopenable reports whether more loops would let a closed run go on.
+func reopenable(s *state.State) bool {
+	return s.Phase == state.Exhausted && s.Loop.Used < state.MaxLoops && !s.Undone
 }
 
 // taken is true also of a run that .cx has lost, which may still have checkpoints.

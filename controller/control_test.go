@@ -10,6 +10,7 @@ import (
 	"github.com/orbit/orbit/controller"
 	"github.com/orbit/orbit/internal/runtest"
 	"github.com/orbit/orbit/kernel/llm/llmtest"
+	"github.com/orbit/orbit/settings"
 	"github.com/orbit/orbit/state"
 )
 
@@ -38,8 +39,13 @@ func TestOneDriverAndOneOpenRunOwnAWorkspace(t *testing.T) {
 	r.run(controller.Request{Text: "Something else"}, controller.ExitRefused, controller.CodeActiveRun)
 	r.run(controller.Request{Text: goal.Text, Checks: []string{"true"}}, controller.ExitRefused, "other checks")
 	r.run(controller.Request{Text: goal.Text, ApprovePlan: true}, controller.ExitRefused, "approving the plan")
+	r.run(controller.Request{Text: goal.Text, AllowGit: true}, controller.ExitRefused, "rules on git")
+	for _, models := range []settings.Choice{{Model: "test/other"}, {Watchdog: "test/other"}, {Effort: "high"}, {Candidates: []string{"test/a", "test/b"}}} {
+		r.run(controller.Request{Text: goal.Text, Models: models}, controller.ExitRefused, "other models")
+	}
 	r.run(controller.Request{Resume: true, RunID: "other"}, controller.ExitRefused, controller.CodeRunNotFound)
-	equal(t, "the run", r.run(goal, controller.ExitOK).RunID, status.RunID)
+	again := controller.Request{Text: goal.Text, Models: settings.Choice{Executor: status.Data.Routes.Executor.String()}}
+	equal(t, "the run", r.run(again, controller.ExitOK).RunID, status.RunID)
 	equal(t, "log", r.Read("log"), "once\n")
 	holds(t, r.last("executor").Results()[0], "interrupted")
 }
@@ -53,6 +59,7 @@ func TestARefusedRunLeavesNothingBehind(t *testing.T) {
 		"would prove nothing":       {Text: "Go", Checks: []string{" "}},
 		"no capability":             {Text: "Go", Deny: []string{"magic"}},
 		"a run id":                  {Text: "Go", RunID: "../x"},
+		"is not UTF-8":              {Text: "Go", Checks: []string{"grep \xd6\xd0 a"}},
 	} {
 		r.run(request, controller.ExitRefused, code)
 	}
@@ -163,6 +170,12 @@ func TestHooksHearOfPausesAndEndsOutsideTheWorkspace(t *testing.T) {
 	r.run(resume, controller.ExitOK)
 	holds(t, heard("finished"), `"phase":"STOPPED"`, `"phase":"SUCCESS"`)
 	equal(t, "calls of each hook", fmt.Sprint(strings.Count(heard("paused"), "\n"), strings.Count(heard("finished"), "\n")), "1 2")
+}
+
+func TestAHookThatLeavesAProcessHasNotFailed(t *testing.T) {
+	r := newRig(t, nil)
+	r.Configure(`hooks: {onFinish: "sleep 3 &"}`)
+	equal(t, "warned", warned(r.run(goal, controller.ExitOK), "hook"), false)
 }
 
 func TestOnlyTheLatestRunsAreKept(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -41,7 +42,7 @@ func (c *Controller) runHook(ctx context.Context, config *settings.Settings, res
 		hook.Stdin, hook.Stdout, hook.Stderr, hook.WaitDelay = bytes.NewReader(append(input, '\n')), output, output, time.Second
 		err = hook.Run()
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) { // it may leave a process in the background
 		said := text.Line(c.newMasker(config).Mask(output.String()), 300)
 		result.Warnings = append(result.Warnings, strings.TrimSpace(fmt.Sprintf("the %s hook failed: %v %s", name, err, said)))
 	}

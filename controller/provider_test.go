@@ -147,5 +147,6 @@ func TestARouteThatComesToMeanAnotherModelIsFlagged(t *testing.T) {
 func TestAServerThatDropsThePromptEarnsAWarning(t *testing.T) {
 	r := newRig(t, nil) // the scripted model reports 100 tokens, whatever it is sent
 	r.Write("AGENTS.md", strings.Repeat("A rule of the house. ", 4000))
-	equal(t, "warned", warned(r.run(goal, controller.ExitOK), "contextWindow"), true)
+	warnings := strings.Join(r.run(goal, controller.ExitOK).Warnings, "\n")
+	equal(t, "warnings, one for each model", strings.Count(warnings, "contextWindow"), 2)
 }

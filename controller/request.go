@@ -80,6 +80,12 @@ func (r *Request) tidy() error {
 	case slices.ContainsFunc(r.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }):
 		return refuse(CodeUsage, "a check is empty, and would prove nothing; give a command such as \"go test ./...\"")
 	}
+	// The state is JSON, so a later drive would get other text than this one.
+	for _, item := range slices.Concat(r.Checks, r.Constraints, r.Only, r.Protect) {
+		if !utf8.ValidString(item) {
+			return refuse(CodeUsage, "%q is not UTF-8; set the terminal or the calling script to UTF-8", item)
+		}
+	}
 	if err := (guards.Scope{Only: r.Only, Protect: r.Protect}).Validate(); err != nil {
 		return refuse(CodeUsage, "%v", err)
 	}
@@ -142,6 +148,28 @@ func (r *Request) differs(brief state.Brief) string {
 		return "denied capabilities"
 	case r.ApprovePlan && !brief.ApprovePlan:
 		return "rules on approving the plan"
+	case r.AllowGit && !brief.AllowGit || r.GitHubAllowed && !brief.GitHubAllowed:
+		return "rules on git"
+	case otherModels(r.Models, brief):
+		return "models"
 	}
 	return ""
+}
+
+// otherModels reports whether a flag names a model or an effort that the run did not freeze.
+func otherModels(flags settings.Choice, brief state.Brief) bool {
+	other := func(flag string, frozen state.Route) bool {
+		route, _ := settings.ParseRoute(flag)
+		return flag != "" && route.String() != frozen.String()
+	}
+	routes, policy := brief.Routes, cmp.Or(brief.MoAPolicy, new(state.MoAPolicy))
+	switch {
+	case other(cmp.Or(flags.Commander, flags.Model), routes.Commander), other(cmp.Or(flags.Executor, flags.Model), routes.Executor),
+		other(cmp.Or(flags.Watchdog, flags.Model), routes.Watchdog), flags.Effort != "" && flags.Effort != routes.Executor.ReasoningEffort:
+		return true
+	case slices.Contains(brief.Deny, state.Filesystem): // which turned MoA off
+		return false
+	}
+	same := func(flag string, frozen state.Route) bool { return !other(flag, frozen) }
+	return other(flags.Judge, policy.Judge) || len(flags.Candidates) > 0 && !slices.EqualFunc(flags.Candidates, policy.Candidates, same)
 }

@@ -71,7 +71,7 @@ func (c current) result() Result {
 		r.ExitCode = ExitStopped
 	case s.Phase == state.Exhausted:
 		r.ExitCode, r.Next = ExitExhausted, "Start a new run for what is left."
-		if s.Loop.Used < state.MaxLoops {
+		if reopenable(&s) {
 			r.Next = fmt.Sprintf("Allow more loops with: orbit resume --loops %d", min(s.Loop.Used+3, state.MaxLoops))
 		}
 	case s.Phase == state.NeedsUser:

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/orbit/orbit/internal/workspace"
+	"github.com/orbit/orbit/state"
 	"github.com/orbit/orbit/supervisor"
 )
 
@@ -34,7 +35,7 @@ func (c *Controller) Undo(ctx context.Context, step string, force bool) (Undo, e
 	if h.current.state == nil {
 		return Undo{}, errNoRun()
 	}
-	undone, left, err := c.undoFiles(h.current.state.RunID, step, force)
+	undone, left, err := c.undoFiles(h.current.state, step, force)
 	if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
 		return Undo{Message: CodeUndoConflict + ": " + conflict.Error(), Files: []string{}, Conflicts: conflict.Paths}, nil
 	} else if err != nil {
@@ -43,15 +44,24 @@ func (c *Controller) Undo(ctx context.Context, step string, force bool) (Undo, e
 	if _, err := h.amend(ctx, c.settingsOrDefaults(), supervisor.Input{Undone: &supervisor.Undone{Left: left}}); err != nil {
 		return Undo{}, err
 	}
-	return Undo{OK: true, Files: append([]string{}, undone.Files...), Displaced: undone.Displaced, NotCovered: undone.NotCovered}, nil
+	report := Undo{OK: true, Files: append([]string{}, undone.Files...), Displaced: undone.Displaced, NotCovered: undone.NotCovered}
+	if h.current.state.Foreign && step == "" {
+		report.Message = "The run began on another machine or in another folder. What it changed there has no checkpoints here, and stays."
+	}
+	return report, nil
 }
 
-func (c *Controller) undoFiles(id, step string, force bool) (undone workspace.Undone, left []string, err error) {
-	tree, err := c.checkpoints(id, nil)
+func (c *Controller) undoFiles(s *state.State, step string, force bool) (undone workspace.Undone, left []string, err error) {
+	tree, err := c.checkpoints(s.RunID, nil)
 	if err != nil {
 		return undone, nil, err
 	}
 	defer tree.Close()
+	if kept, err := tree.HasCheckpoints(); err != nil {
+		return undone, nil, err
+	} else if !kept && len(s.ChangedFiles) > 0 && !s.Foreign {
+		return undone, nil, refuse(CodeRunNotFound, "the checkpoints of run %s are gone from %s, so nothing can be taken back; \"orbit status\" lists what it changed", s.RunID, c.home.Store)
+	}
 	if undone, err = tree.Undo(step, force); err == nil {
 		left, err = tree.ChangedFiles()
 	}

@@ -29,7 +29,7 @@ type Resumed struct {
 }
 
 func (e Resumed) apply(s *state.State) {
-	if s.Phase.Closed() && (s.Phase != state.Exhausted || e.Loops <= s.Loop.Used) {
+	if s.Phase.Closed() && (s.Phase != state.Exhausted || s.Undone || e.Loops <= s.Loop.Used) {
 		return
 	}
 	s.Limits = state.Limits{
@@ -45,7 +45,6 @@ func (e Resumed) apply(s *state.State) {
 	switch s.Phase {
 	case state.Exhausted:
 		move(s, "more loops")
-		s.Undone = false
 	case state.NeedsUser:
 		if s.Pause.NeedsReply() && e.Reply == "" && (!raised || !strings.HasPrefix(s.Problem(), CodeLoopsReserved)) {
 			return

@@ -30,13 +30,15 @@ func undoCommand(a *app) *cobra.Command {
 }
 
 func describeUndo(undo controller.Undo) string {
-	words := undo.Message
-	switch {
-	case !undo.OK:
-	case len(undo.Files) == 0:
-		words = "There was nothing to take back."
-	default:
+	if !undo.OK {
+		return undo.Message
+	}
+	words := "There was nothing to take back."
+	if len(undo.Files) > 0 {
 		words = "Taken back:" + listPaths(undo.Files)
+	}
+	if undo.Message != "" {
+		words += "\n" + undo.Message
 	}
 	if undo.Displaced != "" {
 		words += fmt.Sprintf("\nWhat they held is kept in %s", undo.Displaced)

@@ -184,7 +184,7 @@ func TestDroppedPromptEarnsAWarning(t *testing.T) {
 	client := serve(t,
 		llmtest.Say("ok").WithUsage(llm.Usage{InputTokens: 2051}),
 		llmtest.Say("ok").WithUsage(llm.Usage{InputTokens: 10, CacheReadTokens: 12000})).Client()
-	contains(t, complete(t, client, long).Warning, "2051", "OLLAMA_CONTEXT_LENGTH")
+	contains(t, complete(t, client, long).Warning, "under a third", "OLLAMA_CONTEXT_LENGTH")
 	same(t, complete(t, client, long).Warning, "")
 }
 

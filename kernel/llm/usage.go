@@ -54,6 +54,6 @@ func shortfallWarning(req Request, usage *Usage) string {
 	if estimate < 4096 || counted == 0 || counted > estimate/3 {
 		return ""
 	}
-	return fmt.Sprintf("%s counted %d prompt tokens of about %d sent, so it may have dropped the goal and constraints; %s",
-		req.Model, counted, estimate, smallWindowHint)
+	// With no figures in it, each turn's warning is the same one.
+	return fmt.Sprintf("%s counted under a third of the prompt's tokens, so it may have dropped the goal and constraints; %s", req.Model, smallWindowHint)
 }
