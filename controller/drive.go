@@ -185,7 +185,7 @@ func (d *drive) conclude(failure error) (Result, error) {
 	result := current{state: last, summary: d.summary}.result()
 	if failure != nil {
 		result.OK, result.ExitCode = false, ExitFailed
-		result.Message = fmt.Sprintf("%s: %v", CodeStorage, failure)
+		result.Message = CodeStorage + ": " + strings.TrimPrefix(failure.Error(), CodeStorage+": ")
 		result.Next = "Nothing recorded is lost. Mend the cause, such as a full disk, and then: orbit resume"
 	}
 	if unread := len(d.notes()); unread > 0 && last.Phase.Closed() {

@@ -7,13 +7,11 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/orbit/orbit/internal/sandbox"
 )
 
-const (
-	defaultTimeout = time.Minute
-	// maxScript is just under Linux's limit for one argument of a program.
-	maxScript = 130_000
-)
+const defaultTimeout = time.Minute
 
 type bashArgs struct {
 	Command         string `json:"command"`
@@ -28,8 +26,8 @@ func (s *shell) bash(ctx context.Context, args bashArgs) (Result, error) {
 		return Result{}, errors.New("the command is empty")
 	case strings.ContainsRune(args.Command, 0):
 		return Result{}, errors.New(`a command cannot hold a NUL character; produce one with printf '\0'`)
-	case len(args.Command) > maxScript:
-		return Result{}, fmt.Errorf("a command may have %d bytes at most; put long text into a file with write", maxScript)
+	case len(args.Command) > sandbox.MaxArgument:
+		return Result{}, fmt.Errorf("a command may have %d bytes at most; put long text into a file with write", sandbox.MaxArgument)
 	}
 	// The sandbox, not the folder, confines the command: its own /tmp is fine.
 	dir, err := s.files.resolve(args.Workdir)

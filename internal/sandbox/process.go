@@ -58,3 +58,6 @@ func closedWithin(done <-chan struct{}, limit time.Duration) bool {
 		return false
 	}
 }
+
+// MaxArgument is just under Linux's limit, in bytes, for one argument of a program.
+const MaxArgument = 130_000

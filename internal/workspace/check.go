@@ -16,9 +16,10 @@ import (
 )
 
 const (
-	outputBudget = 4000
-	outputKept   = 256 << 10 // enough to tell whether any test ran
-	exitTimedOut = 124       // as timeout(1) has it
+	outputBudget  = 4000
+	outputKept    = 256 << 10 // enough to tell whether any test ran
+	exitTimedOut  = 124       // as timeout(1) has it
+	exitCannotRun = 126       // as a shell has it
 )
 
 // passedChecks are results that hold while no later checkpoint finds a change
@@ -133,6 +134,12 @@ func (c *checking) applyScope() ([]string, error) {
 // runCheck runs one command in a sandbox of its own. It needs no lock.
 func (w *Workspace) runCheck(ctx context.Context, policy sandbox.Policy, command string) (CheckResult, error) {
 	result := CheckResult{Command: command}
+	// As an error this would end every drive, and no review could replace the check.
+	if strings.ContainsRune(command, 0) || len(command) > sandbox.MaxArgument {
+		result.ExitCode = exitCannotRun
+		result.Output = withNote("", fmt.Sprintf("A check cannot hold a NUL character, or more than %d bytes.", sandbox.MaxArgument))
+		return result, nil
+	}
 	bash, err := guards.FindProgram("bash", w.config.Root)
 	if err != nil {
 		return result, fmt.Errorf("checks need bash: %w", err)

@@ -38,6 +38,11 @@ func TestChecksRunWithoutABegin(t *testing.T) {
 	}
 }
 
+func TestACheckThatNoShellCanTakeFails(t *testing.T) {
+	s := newSite(t, nil)
+	same(t, verdicts(s.checks("true\x00", "true "+strings.Repeat("x", 200_000)).Results), "126 false", "126 false")
+}
+
 func TestAStuckCheckFailsButACancelledOneIsAnError(t *testing.T) {
 	s := newSite(t, func(c *Config) { c.CheckTimeout = 300 * time.Millisecond })
 	results := s.checks("sleep 60").Results

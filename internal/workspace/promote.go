@@ -6,11 +6,15 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/orbit/orbit/internal/checkpoint"
 	"github.com/orbit/orbit/internal/durable"
+	"github.com/orbit/orbit/internal/sandbox"
 	"github.com/orbit/orbit/state"
 )
 
@@ -69,7 +73,7 @@ func (w *Workspace) promoteAll(args CandidateArgs, proposal *storedProposal) (Pr
 		}
 	}
 	if proposal.Promoting == nil {
-		proposal.Promoting = &promoting{After: w.store.Number(), Folders: folders, At: state.Timestamp(time.Now())}
+		proposal.Promoting = &promoting{After: w.store.Number(), Folders: folders, At: state.Timestamp(time.Now()), Unfinished: true}
 		if err := errors.Join(w.store.Sync(), w.saveProposal(args, proposal), w.failpoint()); err != nil {
 			return Promotion{}, err
 		}
@@ -85,8 +89,27 @@ func (w *Workspace) promoteAll(args CandidateArgs, proposal *storedProposal) (Pr
 			return Promotion{}, err
 		}
 	}
-	promotion.At = proposal.Promoting.At
-	return promotion, w.writeReceipt(step, promotion)
+	promotion.At, proposal.Promoting.Unfinished = proposal.Promoting.At, false
+	return promotion, errors.Join(w.saveProposal(args, proposal), w.writeReceipt(step, promotion))
+}
+
+// abandonMixture clears up after a crash that no resume followed: it takes back
+// a promotion that was cut short, and removes the copies that trials left.
+func (w *Workspace) abandonMixture(step string) error {
+	stored, _ := os.ReadDir(filepath.Dir(w.proposalFile(CandidateArgs{Step: step}))) // most steps have none
+	for _, entry := range stored {
+		args := CandidateArgs{Step: step}
+		args.Candidate, _ = strconv.Atoi(strings.TrimSuffix(entry.Name(), ".json"))
+		if proposal, err := w.loadProposal(args); err == nil && proposal.Promoting != nil && proposal.Promoting.Unfinished {
+			if err := w.rollBack(args, proposal); err != nil {
+				return err
+			}
+		}
+	}
+	if len(stored) > 0 {
+		_ = sandbox.RemoveScratch(w.scratchDir()) // or the run's removal does
+	}
+	return nil
 }
 
 func (w *Workspace) writeAll(files []*proposedFile) error {

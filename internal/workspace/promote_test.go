@@ -114,7 +114,7 @@ func TestMain(m *testing.M) {
 
 func TestAKillAtAnyPointLeavesAllOrNothing(t *testing.T) {
 	for point := 1; point <= promotionPoints; point++ {
-		for _, then := range []string{"resume", "edit and resume", "undo"} {
+		for _, then := range []string{"resume", "edit and resume", "undo", "stop"} {
 			t.Run(fmt.Sprint(point, " ", then), func(t *testing.T) {
 				t.Parallel()
 				s := proposed(t)
@@ -132,6 +132,8 @@ func TestAKillAtAnyPointLeavesAllOrNothing(t *testing.T) {
 					s.userPuts("z", "mine\n")
 					before["z"] = s.snapshot()["z"]
 					contains(t, s.promoted(1).Refusal, "z has changed")
+				case "stop":
+					same(t, s.end("P0").Files)
 				case "undo":
 					s.undo("")
 				}

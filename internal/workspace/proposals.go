@@ -28,6 +28,8 @@ type promoting struct {
 	After   int      `json:"after"`             // the last checkpoint before it
 	Folders []string `json:"folders,omitempty"` // those that it makes
 	At      string   `json:"at"`
+	// Unfinished holds until every file is in place.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 func (w *Workspace) proposalFile(c CandidateArgs) string {

@@ -61,6 +61,9 @@ func (w *Workspace) finish(args FinishArgs) (Changes, error) {
 	if err := w.account(); err != nil {
 		return Changes{}, err
 	}
+	if err := w.abandonMixture(args.Step); err != nil {
+		return Changes{}, err
+	}
 	if _, err := w.enforce(args.Step); err != nil {
 		return Changes{}, err
 	}
