@@ -65,7 +65,10 @@ func (d *driver) check(ctx context.Context) error {
 	if step := d.state.Current(); step != nil {
 		args.Step = step.ID
 	}
-	for _, check := range due {
+	// The user's go last, so that no check of a model's can change the tree after them.
+	models := max(0, slices.IndexFunc(due, func(check state.Check) bool { return check.Source != state.FromUser }))
+	order := slices.Concat(due[models:], due[:models])
+	for _, check := range order {
 		args.Checks = append(args.Checks, workspace.CheckSpec{Command: check.Command, Network: d.state.Online(check)})
 	}
 	report, err := workspace.Check(ctx, d.stream, args)
@@ -80,8 +83,9 @@ func (d *driver) check(ctx context.Context) error {
 		return err
 	}
 	var results Checked
-	for i, r := range report.Results {
-		results = append(results, state.CheckResult{Check: due[i], ExitCode: r.ExitCode, Passed: r.Passed, Output: r.Output, Tree: tree})
+	for _, check := range due {
+		r := report.Results[slices.Index(order, check)]
+		results = append(results, state.CheckResult{Check: check, ExitCode: r.ExitCode, Passed: r.Passed, Output: r.Output, Tree: tree})
 	}
 	if slices.Equal(results, d.state.DueResults()) {
 		return nil

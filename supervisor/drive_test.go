@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/orbit/orbit/controller"
 	"github.com/orbit/orbit/internal/drivetest"
 	"github.com/orbit/orbit/internal/runtest"
 	"github.com/orbit/orbit/kernel/llm/llmtest"
@@ -57,6 +58,16 @@ func TestAStepsCheckVerifiesOnlyTheTreeThatItSaw(t *testing.T) {
 			t.Errorf("after a step with the capabilities %s:\n%s", later, result.Text())
 		}
 	}
+}
+
+func TestAPlansCheckCannotSpoilTheTreeAfterTheUsersHasPassed(t *testing.T) {
+	const flip = `if grep -q 42 answer.txt; then echo 41; else echo 42; fi > next; mv next answer.txt`
+	site := drivetest.New(t, runtest.Script{
+		"plan":     llmtest.Sequence(llmtest.Call("submit_plan", map[string]any{"steps": []string{"Look"}, "checks": []string{flip}})),
+		"executor": llmtest.Sequence(llmtest.Say("Done.")),
+	})
+	site.Drive(t.Context(), 4, controller.Request{Text: "Make it 42", Checks: []string{"grep -q 42 answer.txt"}, Loops: new(1)})
+	drivetest.Contains(t, site.Read("answer.txt"), "41")
 }
 
 func TestAReplacementCheckIsRunAndProvesNothing(t *testing.T) {
