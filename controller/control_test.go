@@ -126,6 +126,7 @@ func TestANoteThatNoExecutorReadIsReported(t *testing.T) {
 	r.run(goal, controller.ExitNeedsUser)
 	r.expect(r.Note("Too late"), controller.ExitOK)
 	equal(t, "warned", warned(r.run(reply("Yes"), controller.ExitOK), "1 of your notes"), true)
+	equal(t, "status says so too, as for a detached run", warned(r.Status(), "your notes"), true)
 }
 
 func TestADetachedDriverIsJoinedFollowedAndAwaited(t *testing.T) {

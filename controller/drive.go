@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -188,9 +187,7 @@ func (d *drive) conclude(failure error) (Result, error) {
 		result.Message = CodeStorage + ": " + strings.TrimPrefix(failure.Error(), CodeStorage+": ")
 		result.Next = "Nothing recorded is lost. Mend the cause, such as a full disk, and then: orbit resume"
 	}
-	if unread := len(d.notes()); unread > 0 && last.Phase.Closed() {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("the run ended before an Executor could read %d of your notes", unread))
-	}
+	d.warnOfUnreadNotes(&result)
 	return result, nil
 }
 

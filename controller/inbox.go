@@ -84,21 +84,36 @@ func (c *Controller) claimInbox() error {
 	return nil
 }
 
-func (d *drive) readNotes(context.Context, kernel.Request) (any, error) { return d.notes(), nil }
-
-func (d *drive) notes() []roles.Note {
+func (d *drive) readNotes(context.Context, kernel.Request) (any, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	var notes []roles.Note
-	for _, entry := range entries(d.cx, runDir(d.id, inboxName)) {
+	return notesIn(d.cx, d.id), nil
+}
+
+func notesIn(cx *os.Root, id string) (notes []roles.Note) {
+	for _, entry := range entries(cx, runDir(id, inboxName)) {
 		if !strings.HasPrefix(entry.Name(), notePrefix) || !entry.Type().IsRegular() {
 			continue
 		}
-		if content, err := d.cx.ReadFile(runDir(d.id, inboxName, entry.Name())); err == nil {
+		if content, err := cx.ReadFile(runDir(id, inboxName, entry.Name())); err == nil {
 			notes = append(notes, roles.Note{ID: entry.Name(), Text: string(content)})
 		}
 	}
 	return notes
+}
+
+func (c *Controller) warnOfUnreadNotes(result *Result) {
+	if !result.Phase.Closed() {
+		return
+	}
+	cx, err := c.openCx()
+	if err != nil {
+		return
+	}
+	defer cx.Close()
+	if unread := len(notesIn(cx, result.RunID)); unread > 0 {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("the run ended before an Executor could read %d of your notes", unread))
+	}
 }
 
 // clearNotes removes notes only once the journal has them.

@@ -27,6 +27,7 @@ func (c *Controller) report(alive bool) Result {
 	current.alive = alive
 	result := current.result()
 	result.Action = "status"
+	c.warnOfUnreadNotes(&result)
 	return result
 }
 
