@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -146,6 +147,23 @@ func TestThePageOutlastsItsServerAndTheDriver(t *testing.T) {
 	if len(slices.Compact(slices.Sorted(slices.Values(rows)))) != len(rows) {
 		t.Errorf("a row is shown twice: %q", rows)
 	}
+}
+
+func TestALongTimelineLoadsItsStartOnRequest(t *testing.T) {
+	reads := llmtest.Say("The first reply.")
+	for i := range 80 {
+		reads = reads.And("glob", object{"pattern": fmt.Sprint("*.", i)})
+	}
+	_, c := newSite(t, runtest.Script{"executor": llmtest.Turns(reads, write("answer.txt", "42\n"))})
+	run := c.complete("Look around")
+	p := signedIn(c)
+	p.visit("run", run)
+	p.see(".event.check", "Check passed")
+	p.until(`!document.querySelector(".feed").textContent.includes("The first reply.")`)
+	p.click("button", "Show earlier")
+	p.see(".event.progress", "Planning")
+	p.gone(".more")
+	p.until(`document.querySelectorAll(".event.tool").length === 81`)
 }
 
 func TestTheSystemPageChangesModelsAndShowsImpact(t *testing.T) {

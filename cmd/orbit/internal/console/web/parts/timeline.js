@@ -12,6 +12,8 @@ import { eventRow, speaker } from "./event.js";
 
 /** Beyond this, following a run drops its oldest rows. They can be loaded again. */
 const mostRows = 1000;
+/** Enough events to fill the feed. Drawing rows is most of what opening a run costs. */
+const firstEvents = 80;
 
 /** @param {Api} api @param {string} run @param {string} step */
 export function timeline(api, run, step) {
@@ -76,7 +78,7 @@ export function timeline(api, run, step) {
     feed.scrollTo(0, feed.scrollHeight - below);
   }
 
-  const loaded = api.get(["runs", run, "timeline"], { step }).then((/** @type {Page} */ page) => {
+  const loaded = api.get(["runs", run, "timeline"], { step, count: firstEvents }).then((/** @type {Page} */ page) => {
     earlier = page.earlier;
     append(page);
   }, fail);
