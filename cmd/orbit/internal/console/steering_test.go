@@ -151,7 +151,7 @@ func TestThePageOutlastsItsServerAndTheDriver(t *testing.T) {
 
 func TestALongTimelineLoadsItsStartOnRequest(t *testing.T) {
 	reads := llmtest.Say("The first reply.")
-	for i := range 80 {
+	for i := range 150 {
 		reads = reads.And("glob", object{"pattern": fmt.Sprint("*.", i)})
 	}
 	_, c := newSite(t, runtest.Script{"executor": llmtest.Turns(reads, write("answer.txt", "42\n"))})
@@ -163,7 +163,7 @@ func TestALongTimelineLoadsItsStartOnRequest(t *testing.T) {
 	p.click("button", "Show earlier")
 	p.see(".event.progress", "Planning")
 	p.gone(".more")
-	p.until(`document.querySelectorAll(".event.tool").length === 81`)
+	p.until(`document.querySelectorAll(".event.tool").length === 151`)
 }
 
 func TestTheSystemPageChangesModelsAndShowsImpact(t *testing.T) {
