@@ -29,7 +29,7 @@ func (s *subscriber) connect(c client, run string) {
 	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
 	r := c.request("GET /api/runs/"+run+"/events", nil).WithContext(ctx)
 	r.Header.Set("Last-Event-ID", s.lastID)
-	response, err := http.DefaultClient.Do(r) //nolint:bodyclose // the cleanup closes it
+	response, err := http.DefaultClient.Do(r)
 	if err != nil {
 		c.t.Fatal(err)
 	}
