@@ -187,8 +187,9 @@ func BenchmarkFiftyRuns(b *testing.B) {
 			case <-ended:
 				over = true
 			case <-ticks:
+				allThere := arrived.CompareAndSwap(runs, 0) // asked first, since a reading takes a while
 				now := megabytes(program)
-				if peak = max(peak, now); arrived.CompareAndSwap(runs, 0) {
+				if peak = max(peak, now); allThere {
 					waiting = max(waiting, now)
 					release()
 				}
