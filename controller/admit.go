@@ -1,10 +1,9 @@
 package controller
 
 import (
-	"crypto/rand"
-	"fmt"
 	"os"
 	"strings"
+	"uuid"
 
 	"github.com/orbit/orbit/internal/text"
 	"github.com/orbit/orbit/internal/workspace"
@@ -71,7 +70,7 @@ func (c *Controller) admitNew(o *order, r Request, config *settings.Settings) er
 	}
 	id := r.RunID
 	if id == "" || c.taken(id) {
-		id = newRunID()
+		id = uuid.NewV4().String()
 	}
 	previous := o.state
 	o.state, o.isNew = supervisor.NewRun(id, brief, o.input.Resumed.Loops, r.Limits), true
@@ -143,12 +142,4 @@ func (c *Controller) taken(id string) bool {
 	entry, unreadable := c.home.Entry(id)
 	_, err := os.Lstat(c.cxPath(runDir(id)))
 	return entry != nil || unreadable != nil || err == nil
-}
-
-// newRunID returns a random UUID.
-func newRunID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

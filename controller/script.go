@@ -127,7 +127,7 @@ func (c *Controller) replayScript(ctx context.Context, records []*kernel.Record,
 func (c *Controller) scriptRuntime(config *settings.Settings, s Script) (script.Runtime, error) {
 	node, err := guards.FindProgram("node", c.root)
 	if err != nil {
-		return script.Runtime{}, refuse(CodeScript, "agent scripts need Node.js 20 or later: %v", err)
+		return script.Runtime{}, refuse(CodeScript, "agent scripts need Node.js 26 or later: %v", err)
 	}
 	policy := c.policy(config)
 	policy.ReadOnly, policy.Writable, policy.CacheDir, policy.Disabled, policy.Readable = true, nil, "", s.NoSandbox, []string{node}

@@ -116,7 +116,7 @@ func impactGraph(config *settings.Settings, brief *state.Brief) (*graph.Graph, e
 	// need adds nodes that others depend on. Reaching a guarded one takes the capability of its name.
 	need := func(kind graph.Kind, guarded bool, names ...string) (nodes []graph.Node) {
 		for _, name := range names {
-			entry := graph.Entry{Node: graph.Node{Kind: kind, Name: name}}
+			entry := graph.Entry{Kind: kind, Name: name}
 			if guarded {
 				entry.Requires = []string{name}
 			}
@@ -127,7 +127,7 @@ func impactGraph(config *settings.Settings, brief *state.Brief) (*graph.Graph, e
 		return nodes
 	}
 	add := func(kind graph.Kind, name string, grants []string, needs ...[]graph.Node) {
-		errs = append(errs, g.Add(graph.Entry{Node: graph.Node{Kind: kind, Name: name}, Grants: grants, DependsOn: slices.Concat(needs...)}))
+		errs = append(errs, g.Add(graph.Entry{Kind: kind, Name: name, Grants: grants, DependsOn: slices.Concat(needs...)}))
 	}
 
 	builtIn, adapters := state.BuiltInCapabilities(), slices.Sorted(maps.Keys(config.Adapters))

@@ -97,7 +97,7 @@ func BenchmarkReplay(b *testing.B) {
 				g.Expect(records)
 				stream = g.Stream("main")
 			}
-			if _, err := kernel.Invoke[string](context.Background(), stream, read); err != nil {
+			if _, err := stream.Invoke[string](context.Background(), read); err != nil {
 				b.Fatal(err)
 			}
 		}

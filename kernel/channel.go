@@ -3,7 +3,6 @@ package kernel
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 )
 
@@ -82,27 +81,4 @@ func Handle[A, R any](run func(context.Context, A) (R, error)) func(context.Cont
 		}
 		return run(ctx, args)
 	}
-}
-
-// Invoke makes a call and decodes its result. The result always passes through
-// its recorded form, so a live run sees exactly what a replay will.
-func Invoke[R any](ctx context.Context, stream *Stream, call Call) (R, error) {
-	record, err := stream.Call(ctx, call)
-	if err != nil {
-		var none R
-		return none, err
-	}
-	return Decode[R](record)
-}
-
-// Decode returns the result of a finished call, or its recorded [*Error].
-func Decode[R any](record *Record) (R, error) {
-	var result R
-	if record.Error != nil {
-		return result, record.Error
-	}
-	if err := json.Unmarshal(record.Result, &result); err != nil {
-		return result, fmt.Errorf("record %d: result of %s.%s: %w", record.Seq, record.Channel, record.Method, err)
-	}
-	return result, nil
 }

@@ -19,7 +19,7 @@ func Example() {
 	}}
 	program := func(g *kernel.Gateway, city string) {
 		call := kernel.Call{Channel: "weather", Method: "today", Args: city}
-		fmt.Println(kernel.Invoke[string](context.Background(), g.Stream("main"), call))
+		fmt.Println(g.Stream("main").Invoke[string](context.Background(), call))
 	}
 
 	var trace bytes.Buffer

@@ -85,7 +85,7 @@ func TestParallelStreamsReplayInAnyOrder(t *testing.T) {
 					t.Error(err)
 				}
 				for i := range 50 {
-					got, err := kernel.Invoke[string](t.Context(), g.Stream(id), kernel.Call{Channel: "w", Method: "paid", Args: fmt.Sprint(i), Plugin: id})
+					got, err := g.Stream(id).Invoke[string](t.Context(), kernel.Call{Channel: "w", Method: "paid", Args: fmt.Sprint(i), Plugin: id})
 					if got != fmt.Sprint(i) {
 						t.Error(got, err)
 					}

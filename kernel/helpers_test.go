@@ -100,7 +100,7 @@ func register(t testing.TB, g *kernel.Gateway, p kernel.Pact, provided ...kernel
 // call returns the result of w.method, or its error's code in angle brackets.
 func call(t testing.TB, g *kernel.Gateway, plugin, method, text string) string {
 	t.Helper()
-	result, err := kernel.Invoke[string](t.Context(), g.Stream("main"), kernel.Call{Channel: "w", Method: method, Args: text, Plugin: plugin})
+	result, err := g.Stream("main").Invoke[string](t.Context(), kernel.Call{Channel: "w", Method: method, Args: text, Plugin: plugin})
 	if failure, ok := errors.AsType[*kernel.Error](err); ok {
 		return "<" + failure.Code + ">"
 	}

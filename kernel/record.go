@@ -1,6 +1,9 @@
 package kernel
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // FormatVersion is the version of the journal format, which each journal
 // states in its first record.
@@ -54,3 +57,15 @@ type Record struct {
 
 // Ends reports whether the record ends a call.
 func (r *Record) Ends() bool { return r.Type == Outcome || r.Type == Refusal }
+
+// Decode returns the result of a finished call, or its recorded [*Error].
+func (r *Record) Decode[R any]() (R, error) {
+	var result R
+	if r.Error != nil {
+		return result, r.Error
+	}
+	if err := json.Unmarshal(r.Result, &result); err != nil {
+		return result, fmt.Errorf("record %d: result of %s.%s: %w", r.Seq, r.Channel, r.Method, err)
+	}
+	return result, nil
+}

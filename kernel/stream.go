@@ -62,6 +62,17 @@ func (s *Stream) Call(ctx context.Context, call Call) (*Record, error) {
 	return s.noted(s.gateway.mode, record), nil
 }
 
+// Invoke makes a call and decodes its result. The result always passes through
+// its recorded form, so a live run sees exactly what a replay will.
+func (s *Stream) Invoke[R any](ctx context.Context, call Call) (R, error) {
+	record, err := s.Call(ctx, call)
+	if err != nil {
+		var none R
+		return none, err
+	}
+	return record.Decode[R]()
+}
+
 func (s *Stream) noted(mode Mode, record *Record) *Record {
 	if s.gateway.note != nil {
 		s.gateway.note(Note{Mode: mode, Record: record})

@@ -107,7 +107,7 @@ func fail(step *state.MoAStep, code, format string, args ...any) {
 func (j Job) open(stream, role string, route state.Route, task string, check func(string) *roles.Rejection) (*roles.Session, error) {
 	return roles.Open(j.Gateway.Stream(stream), roles.Spec{
 		StallMs: j.StallMs, Check: check, Missing: codeModel,
-		Opening: roles.Opening{Role: role, Route: route, System: prompts.Render("prompts/"+role+".md", nil), Prompt: j.Briefing() + "\n\n" + task},
+		Role: role, Route: route, System: prompts.Render("prompts/"+role+".md", nil), Prompt: j.Briefing() + "\n\n" + task,
 	})
 }
 

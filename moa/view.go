@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/orbit/orbit/internal/workspace"
-	"github.com/orbit/orbit/kernel"
 )
 
 const (
@@ -28,7 +27,7 @@ func (j Job) look(ctx context.Context) (seen view, round string, err error) {
 	stream := j.Gateway.Stream("excerpts/" + round)
 	var views []view
 	for _, record := range stream.Past() {
-		if earlier, err := kernel.Decode[view](record); err == nil {
+		if earlier, err := record.Decode[view](); err == nil {
 			views = append(views, earlier)
 		}
 	}

@@ -45,12 +45,13 @@ type question struct {
 // ask returns the first answer that decodes strictly and passes check.
 func ask[T any](ctx context.Context, stream *kernel.Stream, run Run, q question, check func(*T) *Rejection) (T, error) {
 	var answer T
-	spec := Spec{StallMs: q.stallMs, Missing: q.mode + "_STRUCTURED_OUTPUT_MISSING", Opening: Opening{
+	spec := Spec{
+		StallMs: q.stallMs, Missing: q.mode + "_STRUCTURED_OUTPUT_MISSING",
 		Role: q.role, Route: run.Routes.Watchdog,
 		System: prompts.Render("prompts/"+q.role+".md", nil),
 		Prompt: run.Briefing() + "\n\n" + prompts.Render("prompts/"+q.name+".md", q.data),
 		Submit: &llm.Tool{Name: submitPrefix + q.name, Description: "Give your answer. Call it once, last.", Parameters: q.schema.json()},
-	}}
+	}
 	if q.role == Commander {
 		if spec.Route = run.Routes.Commander; !slices.Contains(run.Deny, state.Web) {
 			spec.Capabilities = []string{state.Web}

@@ -41,7 +41,7 @@ type traits struct {
 func (s *Settings) provider(name string) *provider {
 	key := strings.ToLower(name)
 	if s.providers[key] == nil {
-		s.providers[key] = &provider{Provider: Provider{Name: name}}
+		s.providers[key] = &provider{Name: name}
 	}
 	return s.providers[key]
 }

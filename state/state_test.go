@@ -139,7 +139,7 @@ func TestMirrorsFollowTheState(t *testing.T) {
 		{NeedsUser, "修复登录", "g25b28359", "needs_user", "AWAITING_USER"},
 		{Exhausted, "ship 🚀", "g7afab247", "budget_exhausted", "CLOSED"},
 	} {
-		s := &State{RunID: "run", Phase: c.phase, Brief: Brief{Goal: c.goal}, Loop: Loop{Used: 2, Max: 7}}
+		s := &State{RunID: "run", Phase: c.phase, Goal: c.goal, Loop: Loop{Used: 2, Max: 7}}
 		if s.Advance(); s.Mirrors != (Mirrors{"run", c.status, c.ownership, c.hash, 7, 2, 5}) {
 			t.Errorf("%s: %+v", c.phase, s.Mirrors)
 		}

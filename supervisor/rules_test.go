@@ -86,7 +86,7 @@ func (w *world) outcome() Event {
 				w.check()
 			}
 		}
-		return RunReviewed{Review: roles.Review{Decision: pick(w.T, roles.Succeed, roles.Succeed, roles.Append, roles.NeedsUser), Next: w.steps(7)}, Tree: "tree"}
+		return RunReviewed{Decision: pick(w.T, roles.Succeed, roles.Succeed, roles.Append, roles.NeedsUser), Next: w.steps(7), Tree: "tree"}
 	case Challenge:
 		return Challenged("why?")
 	case Reconsider:
@@ -186,8 +186,8 @@ func anyState(t *rapid.T) *state.State {
 	}
 	s := &state.State{
 		SchemaVersion: pick(t, 3, 2), RunID: "run", Phase: pick(t, append(phases, state.NeedsUser, state.NeedsUser, state.Exhausted, state.Success)...),
-		Brief: state.Brief{UserChecks: checks(t), MoAPolicy: policy(t), ApprovePlan: pick(t, false, true), OwnerSessionID: pick(t, "", "owner")},
-		Loop:  state.Loop{Used: pick(t, 0, 1, 5, 1000), Max: pick(t, 5, 1, 10)}, LoopBudgetMode: pick(t, "", state.AutomaticBudget),
+		UserChecks: checks(t), MoAPolicy: policy(t), ApprovePlan: pick(t, false, true), OwnerSessionID: pick(t, "", "owner"),
+		Loop: state.Loop{Used: pick(t, 0, 1, 5, 1000), Max: pick(t, 5, 1, 10)}, LoopBudgetMode: pick(t, "", state.AutomaticBudget),
 
 		Decisions: number(), InterruptionRetries: number(), Verified: true,
 		CheckResults:  []state.CheckResult{result(state.Check{Command: "a", Source: state.FromUser}, true, "tree")},

@@ -52,7 +52,7 @@ func (d *driver) outwait(ctx context.Context, task, stream string, done <-chan s
 	hard := limits[len(limits)-1]
 	for round, limit := range limits {
 		call := kernel.Call{Channel: Channel, Method: MethodWait, Args: WaitArgs{For: stream, UntilMs: limit}, Input: done}
-		waited, err := kernel.Invoke[Waited](ctx, d.stream, call)
+		waited, err := d.stream.Invoke[Waited](ctx, call)
 		if failure, ok := errors.AsType[*kernel.Error](err); ok {
 			return failure, nil
 		} else if err != nil || !waited.Late {

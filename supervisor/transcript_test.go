@@ -147,11 +147,11 @@ func (r *transcript) event(name, argument string) (Event, Action) {
 	case "ask-in-review":
 		return StepReviewed{Decision: roles.NeedsUser, Reason: argument}, ReviewStep
 	case "success":
-		return RunReviewed{Review: roles.Review{Decision: roles.Succeed}, Tree: words}, ReviewRun
+		return RunReviewed{Decision: roles.Succeed, Tree: words}, ReviewRun
 	case "append":
-		return RunReviewed{Review: roles.Review{Decision: roles.Append, Next: decode[[]state.Step](r.t, argument)}}, ReviewRun
+		return RunReviewed{Decision: roles.Append, Next: decode[[]state.Step](r.t, argument)}, ReviewRun
 	case "ask-at-end":
-		return RunReviewed{Review: roles.Review{Decision: roles.NeedsUser, Reason: argument}}, ReviewRun
+		return RunReviewed{Decision: roles.NeedsUser, Reason: argument}, ReviewRun
 	case "challenged":
 		return Challenged(argument), Challenge
 	case "strategy":

@@ -78,7 +78,7 @@ func toolCall(name string, arguments args) llm.ToolCall {
 }
 
 func (b *bench) invoke(ctx context.Context, grant Grant, call llm.ToolCall) (Result, error) {
-	return kernel.Invoke[Result](ctx, b.stream, NewCall(grant, call))
+	return b.stream.Invoke[Result](ctx, NewCall(grant, call))
 }
 
 func (b *bench) callAs(grant Grant, call llm.ToolCall) Result {

@@ -12,7 +12,7 @@ import (
 )
 
 func demoCommand(a *app) *cobra.Command {
-	d := &driving{watching: watching{app: a}}
+	d := &driving{app: a}
 	var moa, noSandbox bool
 	command := &cobra.Command{
 		Use: "demo", GroupID: groupSetUp, Args: cobra.NoArgs,

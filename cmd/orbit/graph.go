@@ -17,7 +17,7 @@ func graphCommand(a *app) *cobra.Command {
 		Use: "graph", GroupID: groupInspect, Args: cobra.NoArgs,
 		Short:   "Show what depends on what, and what each failure takes down",
 		Example: "  orbit graph\n  orbit graph --mermaid",
-		RunE: a.with(func(command *cobra.Command, c *controller.Controller, _ []string) error {
+		RunE: a.with(func(_ *cobra.Command, c *controller.Controller, _ []string) error {
 			system, err := c.System()
 			if err != nil {
 				return err

@@ -3,7 +3,7 @@ package main
 import "github.com/spf13/cobra"
 
 func resumeCommand(a *app) *cobra.Command {
-	d := &driving{watching: watching{app: a}}
+	d := &driving{app: a}
 	d.request.Resume = true
 	command := &cobra.Command{
 		Use: "resume [REPLY]", GroupID: groupRun,

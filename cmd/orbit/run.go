@@ -8,7 +8,7 @@ import (
 )
 
 func runCommand(a *app) *cobra.Command {
-	d := &driving{watching: watching{app: a}}
+	d := &driving{app: a}
 	command := &cobra.Command{
 		Use: "run GOAL", Aliases: []string{"start"}, GroupID: groupRun,
 		Short: "Take a goal to a proven result",

@@ -46,7 +46,7 @@ func TestGoProjectInAWorktree(t *testing.T) {
 	sums, err := os.ReadFile("../../go.sum")
 	must(t, err)
 	s.put("go.sum", string(sums))
-	s.put("go.mod", "module answer\ngo 1.26\nrequire "+string(version))
+	s.put("go.mod", "module answer\ngo 1.27\nrequire "+string(version))
 	s.put("main.go", "package main\nfunc double(n int) int { return n + n }\nfunc main() { println(double(21)) }\n")
 	s.put("main_test.go", `package main
 import ("os"; "testing"; "pgregory.net/rapid")

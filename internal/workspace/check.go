@@ -60,7 +60,7 @@ func (w *Workspace) check(ctx context.Context, args CheckArgs) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return holding(w, func() (Report, error) {
+	return w.holding(func() (Report, error) {
 		if w.passed.checkpoint != w.store.Number() {
 			w.passed = passedChecks{w.store.Number(), map[CheckSpec]CheckResult{}}
 		}

@@ -100,7 +100,7 @@ func Check(ctx context.Context, s *kernel.Stream, args CheckArgs) (Report, error
 
 // Tree returns a value that changes whenever the tree does.
 func Tree(ctx context.Context, s *kernel.Stream) (string, error) {
-	return kernel.Invoke[string](ctx, s, TreeCall())
+	return s.Invoke[string](ctx, TreeCall())
 }
 
 // TreeCall is the call that [Tree] makes, for a caller that wants its record.
@@ -210,5 +210,5 @@ func Promote(ctx context.Context, s *kernel.Stream, args CandidateArgs) (Promoti
 }
 
 func call[R any](ctx context.Context, s *kernel.Stream, method string, args any) (R, error) {
-	return kernel.Invoke[R](ctx, s, kernel.Call{Channel: ChannelName, Method: method, Args: args})
+	return s.Invoke[R](ctx, kernel.Call{Channel: ChannelName, Method: method, Args: args})
 }

@@ -18,7 +18,7 @@ type activity struct {
 // returns anything that the model should be told, and ends the span as soon as
 // no process that a command left behind is alive.
 func (w *Workspace) CommandStarted() (done func() (notice string)) {
-	command, err := holding(w, func() (*activity, error) {
+	command, err := w.holding(func() (*activity, error) {
 		w.passed = passedChecks{}
 		running, err := w.ledger.start(w.ledger.current.Step)
 		if err != nil {

@@ -26,7 +26,7 @@ const (
 // Diff returns the run's changes, or one step's, as a patch in git's format. It
 // writes nothing, so it may be called while another process drives the run.
 func (w *Workspace) Diff(step string) (string, error) {
-	return holding(w, func() (string, error) {
+	return w.holding(func() (string, error) {
 		if _, err := w.begun(step); err != nil || w.store.Number() == 0 {
 			return "", err
 		}

@@ -161,10 +161,10 @@ func label(name string, folder bool) string {
 
 // ChangedFiles lists what the run has changed, as of its latest checkpoint.
 func (w *Workspace) ChangedFiles() ([]string, error) {
-	return holding(w, func() ([]string, error) { return w.runChanges().Files, nil })
+	return w.holding(func() ([]string, error) { return w.runChanges().Files, nil })
 }
 
 // HasCheckpoints is false until a step that can change files begins, and if the store was removed.
 func (w *Workspace) HasCheckpoints() (bool, error) {
-	return holding(w, func() (bool, error) { return w.store.Number() > 0, nil })
+	return w.holding(func() (bool, error) { return w.store.Number() > 0, nil })
 }

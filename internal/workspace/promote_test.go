@@ -104,7 +104,7 @@ func TestMain(m *testing.M) {
 				_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 				select {}
 			})
-			_, err = holding(w, func() (Promotion, error) { return w.promote(CandidateArgs{"P0", 1}) })
+			_, err = w.holding(func() (Promotion, error) { return w.promote(CandidateArgs{"P0", 1}) })
 		}
 		fmt.Println("survived:", err)
 		return

@@ -134,7 +134,7 @@ func (w *Workspace) cover(names ...string) error {
 
 // Shell returns the current step's sandbox, which ends with the step.
 func (w *Workspace) Shell() (*sandbox.Box, error) {
-	return holding(w, func() (*sandbox.Box, error) {
+	return w.holding(func() (*sandbox.Box, error) {
 		box, err := w.shell()
 		if err == nil {
 			err = errors.Join(w.endPause(), w.store.Sync())

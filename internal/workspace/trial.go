@@ -41,7 +41,7 @@ func (w *Workspace) trial(ctx context.Context, args TrialArgs) (results []CheckR
 }
 
 func (w *Workspace) prepareTrial(candidate CandidateArgs) (*trying, error) {
-	return holding(w, func() (*trying, error) {
+	return w.holding(func() (*trying, error) {
 		proposal, err := w.loadProposal(candidate)
 		if err == nil && !w.walked {
 			err = w.settle()

@@ -34,7 +34,7 @@ func (e *ConflictError) Error() string {
 // changes nothing and returns a *ConflictError if the user has edited one of the
 // paths since. Repeating it finishes one that a crash cut short.
 func (w *Workspace) Undo(step string, force bool) (Undone, error) {
-	return holding(w, func() (Undone, error) {
+	return w.holding(func() (Undone, error) {
 		from, err := w.begun(step)
 		if err != nil || w.store.Number() == 0 {
 			return Undone{}, err

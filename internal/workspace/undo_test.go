@@ -76,7 +76,7 @@ func TestUndoRestoresAnyTreeByteForByte(t *testing.T) {
 		for i := range rapid.IntRange(1, 3).Draw(r, "steps") {
 			before = append(before, treetest.Read(r, config.Root))
 			w.warned = true // no sandbox is needed
-			_, err := holding(w, func() (Begun, error) { return w.begin(BeginArgs{Step: fmt.Sprint(i), Changes: true}) })
+			_, err := w.holding(func() (Begun, error) { return w.begin(BeginArgs{Step: fmt.Sprint(i), Changes: true}) })
 			must(r, err)
 			for range rapid.IntRange(1, 8).Draw(r, "changes") {
 				done := w.CommandStarted()

@@ -148,27 +148,27 @@ func Forget(store, runID string) error {
 // shows that they are running.
 func (w *Workspace) Channel() kernel.Channel {
 	return kernel.Channel{Name: ChannelName, Methods: map[string]kernel.Method{
-		"begin":          {Run: serve(w, w.begin)},
-		"finish":         {Run: serve(w, w.finish), Writes: true},
+		"begin":          {Run: w.serve(w.begin)},
+		"finish":         {Run: w.serve(w.finish), Writes: true},
 		"check":          {Run: kernel.Handle(w.check), Writes: true, Effect: kernel.Counted},
-		"tree":           {Run: serve(w, w.tree)},
-		"excerpts":       {Run: serve(w, w.excerpts)},
-		"propose":        {Run: serve(w, w.propose)},
-		"adopt_proposal": {Run: serve(w, w.adoptProposal)},
+		"tree":           {Run: w.serve(w.tree)},
+		"excerpts":       {Run: w.serve(w.excerpts)},
+		"propose":        {Run: w.serve(w.propose)},
+		"adopt_proposal": {Run: w.serve(w.adoptProposal)},
 		"trial":          {Run: kernel.Handle(w.trial), Effect: kernel.Counted},
-		"promote":        {Run: serve(w, w.promote), Writes: true},
+		"promote":        {Run: w.serve(w.promote), Writes: true},
 	}}
 }
 
-func serve[A, R any](w *Workspace, method func(A) (R, error)) func(context.Context, kernel.Request) (any, error) {
+func (w *Workspace) serve[A, R any](method func(A) (R, error)) func(context.Context, kernel.Request) (any, error) {
 	return kernel.Handle(func(_ context.Context, args A) (R, error) {
-		return holding(w, func() (R, error) { return method(args) })
+		return w.holding(func() (R, error) { return method(args) })
 	})
 }
 
 // holding runs work with the lock held and the store loaded. Every method that
 // does not call it, or locked, expects its caller to have done so.
-func holding[R any](w *Workspace, work func() (R, error)) (result R, err error) {
+func (w *Workspace) holding[R any](work func() (R, error)) (result R, err error) {
 	err = w.locked(func() error {
 		result, err = work()
 		return err
@@ -194,7 +194,7 @@ func (w *Workspace) locked(work func() error) error {
 
 // LastChange returns when the tree last changed, ignored paths aside.
 func (w *Workspace) LastChange() (time.Time, error) {
-	return holding(w, func() (time.Time, error) { return w.store.LastChange() })
+	return w.holding(func() (time.Time, error) { return w.store.LastChange() })
 }
 
 func (w *Workspace) tree(struct{}) (string, error) {

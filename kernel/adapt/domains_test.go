@@ -23,8 +23,8 @@ func TestReplanRestartsOnlyWhatChanged(t *testing.T) {
 	var g graph.Graph
 	for _, entry := range []graph.Entry{
 		{Node: adapterNode("a")},
-		{Node: graph.Node{Kind: graph.Role, Name: "one"}, DependsOn: []graph.Node{adapterNode("a")}},
-		{Node: graph.Node{Kind: graph.Plugin, Name: "two"}, DependsOn: []graph.Node{adapterNode("a")}},
+		{Kind: graph.Role, Name: "one", DependsOn: []graph.Node{adapterNode("a")}},
+		{Kind: graph.Plugin, Name: "two", DependsOn: []graph.Node{adapterNode("a")}},
 	} {
 		if err := g.Add(entry); err != nil {
 			t.Fatal(err)

@@ -60,7 +60,7 @@ func TestServerFilesystemIsRecordedAndReplaysWithoutIt(t *testing.T) {
 			{Method: "fs__read_text_file", Args: []any{}},
 		} {
 			call.Channel = ChannelName
-			value, err := kernel.Invoke[json.RawMessage](t.Context(), gateway.Stream("script"), call)
+			value, err := gateway.Stream("script").Invoke[json.RawMessage](t.Context(), call)
 			outcomes = append(outcomes, fmt.Sprintf("%s %v", value, err))
 		}
 		return outcomes

@@ -46,7 +46,7 @@ func Example() {
 
 	work := func(ctx context.Context, cycle *agent.Cycle) error {
 		for _, quality := range []float64{0, 0.8, 0} {
-			answer, err := agent.Route[string](ctx, cycle, agent.Need{Job: "answer", MinQuality: quality}, "why?")
+			answer, err := cycle.Route[string](ctx, agent.Need{Job: "answer", MinQuality: quality}, "why?")
 			if err != nil {
 				return err
 			}
@@ -90,7 +90,7 @@ func TestCyclesAreRecordedReplayedAndResumed(t *testing.T) {
 	thrice := func(a *agent.Agent) (seen string) {
 		for range 3 {
 			err := a.Cycle(t.Context(), func(ctx context.Context, c *agent.Cycle) error {
-				answer, err := agent.Route[string](ctx, c, agent.Need{Job: "job"}, nil)
+				answer, err := c.Route[string](ctx, agent.Need{Job: "job"}, nil)
 				seen += answer
 				return err
 			})
@@ -128,7 +128,7 @@ func TestACycleTimesOutAndSurvivesAPanic(t *testing.T) {
 		panicked := a.Cycle(t.Context(), func(context.Context, *agent.Cycle) error { panic("bug") })
 		late := a.Cycle(t.Context(), func(ctx context.Context, c *agent.Cycle) error {
 			time.Sleep(9 * time.Second)
-			_, err := agent.Invoke[string](ctx, c, kernel.Call{Channel: "models", Method: "small"})
+			_, err := c.Invoke[string](ctx, kernel.Call{Channel: "models", Method: "small"})
 			return err
 		})
 		if code(panicked) != kernel.CodePanic || code(late) != kernel.CodeTimeout {

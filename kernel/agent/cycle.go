@@ -33,7 +33,7 @@ func (a *Agent) Cycle(ctx context.Context, work func(context.Context, *Cycle) er
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	c := &Cycle{Trace: fmt.Sprintf("%s/%d", a.spec.ID, a.cycles+1), agent: a}
-	if _, err := kernel.Invoke[int](ctx, a.stream, c.own("cycle", cycleArgs{a.cycles + 1, a.spec.MaxCycles})); err != nil {
+	if _, err := a.stream.Invoke[int](ctx, c.own("cycle", cycleArgs{a.cycles + 1, a.spec.MaxCycles})); err != nil {
 		return err
 	}
 	a.cycles++
@@ -57,19 +57,19 @@ func (c *Cycle) own(method string, args any) kernel.Call {
 func (c *Cycle) Spent() float64 { return c.spent }
 
 // Invoke makes a call as the agent's plugin. It costs nothing of the budget.
-func Invoke[R any](ctx context.Context, c *Cycle, call kernel.Call) (R, error) {
+func (c *Cycle) Invoke[R any](ctx context.Context, call kernel.Call) (R, error) {
 	call.Plugin, call.Agent, call.Trace = c.agent.spec.Plugin, c.agent.spec.ID, c.Trace
-	return kernel.Invoke[R](ctx, c.agent.stream, call)
+	return c.agent.stream.Invoke[R](ctx, call)
 }
 
 // Route chooses an offer that meets the need within what is left of the cycle's
 // budget, pays for it, and calls it with args.
-func Route[R any](ctx context.Context, c *Cycle, need Need, args any) (R, error) {
-	offer, err := kernel.Invoke[Offer](ctx, c.agent.stream, c.own("route", routeArgs{need, c.agent.spec.Budget, c.spent}))
+func (c *Cycle) Route[R any](ctx context.Context, need Need, args any) (R, error) {
+	offer, err := c.agent.stream.Invoke[Offer](ctx, c.own("route", routeArgs{need, c.agent.spec.Budget, c.spent}))
 	if err != nil {
 		var none R
 		return none, err
 	}
 	c.spent += offer.Cost
-	return Invoke[R](ctx, c, kernel.Call{Channel: offer.Channel, Method: offer.Method, Args: args})
+	return c.Invoke[R](ctx, kernel.Call{Channel: offer.Channel, Method: offer.Method, Args: args})
 }

@@ -77,7 +77,7 @@ func (p *Pool) Spawn(spec Spec) (*Agent, error) {
 	a := &Agent{spec: spec, stream: p.gateway.Stream("agent/" + spec.ID)}
 	for _, record := range a.stream.Past() {
 		if record.Channel == channelName && record.Method == "cycle" {
-			if number, err := kernel.Decode[int](record); err == nil {
+			if number, err := record.Decode[int](); err == nil {
 				a.cycles = number
 			}
 		}

@@ -132,7 +132,7 @@ func (r *Runtime) process() (channels.Process, error) {
 	}
 	node, err := exec.LookPath(cmp.Or(r.Node, "node"))
 	if err != nil {
-		return channels.Process{}, fmt.Errorf("agent scripts need Node.js 20 or later on PATH: %w", err)
+		return channels.Process{}, fmt.Errorf("agent scripts need Node.js 26 or later on PATH: %w", err)
 	}
 	output := r.Output
 	if output == nil {

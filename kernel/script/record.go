@@ -120,7 +120,7 @@ func (o *Options) record(ctx context.Context, file *os.File, script program, pat
 		gateway.Provide(kernel.Channel{Name: pluginID, Methods: map[string]kernel.Method{
 			endStream: {Run: func(context.Context, kernel.Request) (any, error) { return ended, nil }},
 		}})
-		result, err = kernel.Invoke[Result](context.WithoutCancel(ctx), gateway.Stream(endStream),
+		result, err = gateway.Stream(endStream).Invoke[Result](context.WithoutCancel(ctx),
 			kernel.Call{Channel: pluginID, Method: endStream, Args: end})
 		result.Calls, result.Limited, result.Exposed = ended.Calls, limited.Load(), exposed.Load() || o.hides(script.Source)
 	}

@@ -63,7 +63,7 @@ func Replay(ctx context.Context, records []*kernel.Record, via string, runtime R
 		drift.Detail += "; the script " + result.summary()
 		return result, drift
 	}
-	original, err := kernel.Decode[Result](records[last])
+	original, err := records[last].Decode[Result]()
 	switch {
 	case err != nil || end.Digest == recorded.Digest:
 		return original, err // which is masked

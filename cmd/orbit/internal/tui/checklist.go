@@ -37,7 +37,7 @@ func checks(run *state.State) []item {
 	results := slices.Clone(run.CheckResults)
 	notRun := func(source string, commands []string) {
 		for _, command := range commands {
-			results = append(results, state.CheckResult{Check: state.Check{Command: command, Source: source}, Stale: true})
+			results = append(results, state.CheckResult{Command: command, Source: source, Stale: true})
 		}
 	}
 	notRun(state.FromUser, run.UserChecks)

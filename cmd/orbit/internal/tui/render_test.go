@@ -24,7 +24,7 @@ func runOf(words string) *state.State {
 	run := &state.State{Phase: state.Executing, ChangedFiles: []string{words}, ChangedTests: []string{words}}
 	run.Goal, run.UserChecks, run.Loop.Used, run.Loop.Max = words, []string{words}, 1, 5
 	run.Plan.Steps = []state.Step{{ID: "P0", Goal: words, Status: state.Passed}, {ID: "P1", Goal: words, Status: state.Running}}
-	run.CheckResults = []state.CheckResult{{Check: state.Check{Command: words, Source: state.FromUser}, ExitCode: 1, Output: words}}
+	run.CheckResults = []state.CheckResult{{Command: words, Source: state.FromUser, ExitCode: 1, Output: words}}
 	run.MoAStep = &state.MoAStep{StepID: "P0", WinningCandidate: 2, Candidates: []state.Candidate{
 		{Index: 1, Provider: "lab", Model: "first", Error: words},
 		{Index: 2, Provider: "lab", Model: "second", OK: true, Checks: run.CheckResults, Usage: &state.Usage{TotalTokens: 1234}},
