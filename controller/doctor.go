@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -48,7 +49,7 @@ func (r *Report) Add(name, status, format string, args ...any) {
 }
 
 // Doctor checks whether a run could start here, and writes nothing. With probe
-// it also has each route make a real tool call.
+// it also has each route make a real tool call, and starts each adapter.
 func (c *Controller) Doctor(ctx context.Context, probe bool) Report {
 	r := Report{Status: Pass, GeneratedAt: state.Timestamp(time.Now())}
 	c.examineWorkspace(&r)
@@ -67,7 +68,8 @@ func (c *Controller) Doctor(ctx context.Context, probe bool) Report {
 		r.Add("orbit-settings", Pass, "read %s", strings.Join(config.Files, ", then "))
 	}
 	c.examineRoutes(ctx, &r, config, probe)
-	c.examineReach(&r, config)
+	c.examineBrowser(&r, config)
+	c.examineAdapters(ctx, &r, config, probe)
 	return r
 }
 
@@ -157,13 +159,16 @@ func (c *Controller) examineRoutes(ctx context.Context, r *Report, config *setti
 	}
 }
 
-// examineReach starts no adapter, since one may write.
-func (c *Controller) examineReach(r *Report, config *settings.Settings) {
+func (c *Controller) examineBrowser(r *Report, config *settings.Settings) {
 	if path, err := browser.Find(config.Browser.Path, c.root); err != nil {
 		r.Add("browser-capability", Warn, "%v", err)
 	} else {
 		r.Add("browser-capability", Pass, "%s", path)
 	}
+}
+
+// examineAdapters starts them only to probe, since one may write.
+func (c *Controller) examineAdapters(ctx context.Context, r *Report, config *settings.Settings, probe bool) {
 	if len(config.Adapters) == 0 {
 		return
 	}
@@ -185,5 +190,18 @@ func (c *Controller) examineReach(r *Report, config *settings.Settings) {
 		} else {
 			r.Add("adapter "+name, Pass, "%s, in the domain %s", adapter.Kind, engine.Plan().Of(name))
 		}
+	}
+	if !probe {
+		return
+	}
+	masker := c.newMasker(config)
+	for _, adapter := range engine.Adapters(ctx) {
+		status, detail := Pass, masker.Mask(strings.Join(adapter.Problems(), "; "))
+		if adapter.Err != nil {
+			status = Fail
+		} else if detail != "" {
+			status = Warn
+		}
+		r.Add("probe "+adapter.Name, status, "%s", cmp.Or(detail, "offers "+offerOf(adapter, masker.Mask)))
 	}
 }

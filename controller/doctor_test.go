@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"testing"
@@ -76,4 +77,14 @@ func TestTheProbeMakesATwoTurnCallOnEachRoute(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheProbeStartsEachAdapter(t *testing.T) {
+	r := newRig(t, nil)
+	r.Configure(fmt.Sprintf("adapters: {sound: {kind: js, module: %q}, broken: {kind: js, module: %q}}",
+		moduleOutside(t, "export const shout = () => 1"), moduleOutside(t, "throw new Error('no licence')")))
+	report := r.Doctor(t.Context(), true)
+	sound, broken := finding(t, report, "probe sound"), finding(t, report, "probe broken")
+	holds(t, sound.Status+sound.Detail, controller.Pass, "offers shout")
+	holds(t, broken.Status+broken.Detail, controller.Fail, "no licence")
 }

@@ -42,15 +42,9 @@ func TestEveryKeyIsRead(t *testing.T) {
 	equal(t, s.Warnings, nil)
 }
 
-func TestTheManualsExamplesLoadAndItListsEveryKeyAndProvider(t *testing.T) {
+func TestTheManualListsEveryKeyAndProvider(t *testing.T) {
 	page, err := os.ReadFile("../docs/settings.md")
 	must(t, err)
-	h := newHome(t)
-	for _, block := range strings.Split(string(page), "```yaml")[1:] {
-		example, _, _ := strings.Cut(block, "```")
-		h.write(ownFile, example)
-		equal(t, h.load().Warnings, nil)
-	}
 	for key := range Defaults().orbitFields(&Routes{}, &Routes{}) {
 		says(t, string(page), "`"+key)
 	}

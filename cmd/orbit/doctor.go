@@ -19,6 +19,6 @@ func doctorCommand(a *app) *cobra.Command {
 			return nil
 		}),
 	}
-	command.Flags().BoolVar(&probe, "probe", false, "also make a real two-turn tool call on each route")
+	command.Flags().BoolVar(&probe, "probe", false, "also make a real two-turn tool call on each route, and start each adapter")
 	return command
 }

@@ -28,13 +28,16 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"orbit": main}) }
 
 // TestScript runs the scenarios in testdata/script, whose README lists the commands.
-func TestScript(t *testing.T) {
+func TestScript(t *testing.T) { runScenarios(t, "testdata/script") }
+
+func runScenarios(t *testing.T, dir string) {
+	t.Helper()
 	testenv.Need(t, "bash")
 	if level, detail := sandbox.Probe(); level == sandbox.None {
 		testenv.Missing(t, "a sandbox: "+detail)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script", Setup: setUpScenario, RequireUniqueNames: true,
+		Dir: dir, Setup: setUpScenario, RequireUniqueNames: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exitsCmd, "json": jsonCmd, "await": awaitCmd, "windows": windowsCmd,
 			"model": modelCmd, "asked": askedCmd,

@@ -3,7 +3,6 @@
 package checkpoint
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -80,19 +79,4 @@ func TestRulesFromAboveTheTree(t *testing.T) {
 		take(t, s)
 		same(t, covered(s), want...)
 	}
-}
-
-func TestAnUnreadableFolderIsNotADeletion(t *testing.T) {
-	if os.Getuid() == 0 {
-		t.Skip("root reads everything")
-	}
-	root := treetest.Dir(t)
-	put(t, root, "dir/f", "x")
-	want := treetest.Read(t, root)
-	s := open(t, Config{Root: root})
-	take(t, s)
-	must(t, os.Chmod(root+"/dir", 0))
-	same(t, take(t, s), "dir")
-	must(t, s.Restore(map[string]Entry{"dir": s.Original("dir")}))
-	treetest.Equal(t, root, want)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/orbit/orbit/internal/sandbox"
+	"github.com/orbit/orbit/internal/testenv"
 )
 
 func (s *site) checks(commands ...string) Report {
@@ -99,7 +100,7 @@ func TestAResultIsReusedOnlyWhileNothingHappens(t *testing.T) {
 
 func TestTheNetworkIsGrantedByStepOrCheck(t *testing.T) {
 	if level, detail := sandbox.Probe(); level != sandbox.Namespaces {
-		t.Skip(detail)
+		testenv.Missing(t, "user namespaces: "+detail)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)

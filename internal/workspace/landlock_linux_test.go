@@ -9,6 +9,7 @@ import (
 
 	"github.com/orbit/orbit/internal/checkpoint/treetest"
 	"github.com/orbit/orbit/internal/sandbox"
+	"github.com/orbit/orbit/internal/testenv"
 )
 
 // TestWithNamespacesDenied runs again in a user namespace that may have no others.
@@ -16,7 +17,7 @@ func TestWithNamespacesDenied(t *testing.T) {
 	const marker = "ORBIT_TEST_NO_NAMESPACES"
 	if os.Getenv(marker) == "" {
 		if level, detail := sandbox.Probe(); level != sandbox.Namespaces {
-			t.Skip(detail)
+			testenv.Missing(t, "user namespaces: "+detail)
 		}
 		again := exec.Command(os.Args[0], "-test.v", "-test.run=^(TestWithNamespacesDenied|TestTrialsAreParallelAndPrivate)$")
 		again.Env = append(os.Environ(), marker+"=1")

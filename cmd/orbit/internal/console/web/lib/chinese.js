@@ -245,7 +245,7 @@ export const chinese = {
   "Warning": "警告",
   "Ready to run": "一切就绪",
   "Ready to run, with warnings": "可以运行，但有警告",
-  "A probe makes a real tool call on each route, and spends a few tokens.": "探测会在每条路由上发起真实的工具调用，消耗少量 Token。",
+  "A probe makes a real tool call on each route, which spends a few tokens, and starts each adapter.": "探测会在每条路由上发起真实的工具调用，消耗少量 Token，并启动每个适配器。",
   "Probe the models": "探测模型",
   "Channels": "通道",
   "Channels, plugins and adapters": "通道、插件与适配器",

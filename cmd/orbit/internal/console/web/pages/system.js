@@ -28,7 +28,7 @@ async function doctor(api) {
   const examine = (/** @type {boolean} */ probe) => api.send(["doctor"], { probe }).then(findings);
   const report = h("div", { class: "stack", role: "status" }, await examine(false));
   return card(t("Doctor"), report, form("probe", async () => fill(report, await examine(true)), h("div", "buttons spread",
-    h("small", "", t("A probe makes a real tool call on each route, and spends a few tokens.")), h("button", "", t("Probe the models")))));
+    h("small", "", t("A probe makes a real tool call on each route, which spends a few tokens, and starts each adapter.")), h("button", "", t("Probe the models")))));
 }
 
 /** @param {System} system */

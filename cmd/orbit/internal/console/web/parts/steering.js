@@ -108,6 +108,7 @@ export function undoButton(api, run, files, step) {
       const undone = await api.send(["runs", run, "undo"], { step, force });
       if (undone.ok) {
         toast(counted(undone.files.length, "{0} file was taken back.", "{0} files were taken back."));
+        if (undone.message) toast(undone.message, true);
         if (undone.not_covered) toast(t("No checkpoint covers these, so they stay as they are: {0}", undone.not_covered.join(", ")), true);
         if (force) toast(t("Your versions are kept in {0}", undone.displaced), true);
       } else {
