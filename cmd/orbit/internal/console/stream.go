@@ -61,6 +61,11 @@ func (f *follower) catchUp() error {
 	if f.after >= f.trace.Len() && time.Since(f.statusAt) < statusEvery {
 		return nil
 	}
+	status, outlined := encode(f.overview(f.trace.Outline())), f.trace.Len()
+	// A client may stop at a status, so every event that led to it goes first.
+	if err := f.trace.Refresh(); err != nil {
+		return err
+	}
 	for f.after < f.trace.Len() && f.Context().Err() == nil {
 		page, err := f.trace.After(f.after)
 		if err != nil {
@@ -70,11 +75,13 @@ func (f *follower) catchUp() error {
 		f.after = page.Last
 		f.write("events", encode(page))
 	}
-	if status := encode(f.overview(f.trace.Outline())); !bytes.Equal(status, f.status) {
+	if !bytes.Equal(status, f.status) {
 		f.status = status
 		f.write("status", status)
 	}
-	f.statusAt = time.Now()
+	if f.statusAt = time.Now(); f.trace.Len() > outlined {
+		f.statusAt = time.Time{} // it is already out of date
+	}
 	return nil
 }
 
