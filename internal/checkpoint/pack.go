@@ -136,11 +136,7 @@ type inflater struct {
 
 var inflaters = sync.Pool{New: func() any { return &inflater{bufio.NewReader(nil), flate.NewReader(nil)} }}
 
-// inflate returns the first size bytes of an object's body.
-func (p *pack) inflate(o object, size int64) ([]byte, error) {
-	return inflate(io.NewSectionReader(p.data, o.body, math.MaxInt64-o.body), size)
-}
-
+// inflate returns at most the first size bytes.
 func inflate(deflated io.Reader, size int64) ([]byte, error) {
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
@@ -157,7 +153,13 @@ func (p *pack) size(offset int64) (int64, error) {
 	if err != nil || o.base == 0 {
 		return o.size, err
 	}
-	start, err := p.inflate(o, 2*binary.MaxVarintLen64)
+	// The decompressor fills its window before it yields a byte, unless its input
+	// ends. This much holds any table of codes, and the two sizes after it.
+	const deflatedStart = 340
+	start, err := inflate(io.NewSectionReader(p.data, o.body, deflatedStart), 2*binary.MaxVarintLen64)
+	if len(start) == 2*binary.MaxVarintLen64 {
+		err = nil
+	}
 	size, _ := deltaSizes(start)
 	return size, err
 }
@@ -167,7 +169,7 @@ func (p *pack) read(offset int64, depth int) ([]byte, error) {
 	if err != nil || depth > maxDeltaDepth {
 		return nil, errBadPack
 	}
-	body, err := p.inflate(o, o.size)
+	body, err := inflate(io.NewSectionReader(p.data, o.body, math.MaxInt64-o.body), o.size)
 	if err != nil || o.base == 0 {
 		return body, err
 	}

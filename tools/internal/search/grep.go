@@ -3,8 +3,6 @@ package search
 import (
 	"context"
 	"io"
-	"os"
-	"path"
 	"runtime"
 	"slices"
 	"sync"
@@ -106,7 +104,7 @@ func (t Tree) scanAll(ctx context.Context, pattern *Pattern, names []string, lim
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(names)/filesAtOnce+1, 8) {
 		workers.Go(func() {
-			scanner, files := newScanner(pattern), opener{root: t.Root}
+			scanner, files := newScanner(pattern), opener{tree: t}
 			defer files.close()
 			for found.Load() < int64(limit) && next.Load() < int64(len(names)) && ctx.Err() == nil {
 				end := int(next.Add(filesAtOnce))
@@ -132,28 +130,4 @@ func (s *scanner) scanFile(ctx context.Context, file io.ReadCloser, rel string, 
 		matches[i].Path = rel
 	}
 	return matches, err
-}
-
-// An opener saves opening each folder of a path again for every file in it.
-type opener struct {
-	root *os.Root
-	dir  string
-	last *folder
-}
-
-func (o *opener) open(rel string) (_ io.ReadCloser, err error) {
-	if dir := path.Dir(rel); dir != o.dir || o.last == nil {
-		o.close()
-		if o.last, err = openFolder(o.root, dir); err != nil {
-			return nil, err
-		}
-		o.dir = dir
-	}
-	return o.last.open(path.Base(rel))
-}
-
-func (o *opener) close() {
-	if o.last != nil {
-		o.last.close()
-	}
 }

@@ -25,7 +25,7 @@ type Pattern struct {
 	tree  *syntax.Regexp
 	// Every matching line holds one of the needles, which are far quicker to
 	// look for than the expression. With none, every line is tried.
-	needles [][]byte
+	needles []needle
 	folded  bool // the needles are to be found in text with A to Z lowered
 	rare    bool // the needles should rule out most lines
 }
@@ -48,15 +48,16 @@ func Compile(expression string) (*Pattern, error) {
 		return nil, errors.New("a pattern matches within one line; search for one of the lines, then read the file")
 	}
 	p.rare = shortest(needles) >= shortestRare
-	for _, needle := range needles {
-		p.needles = append(p.needles, []byte(needle))
+	for _, required := range needles {
+		text := []byte(required)
 		if p.folded {
-			lower(p.needles[len(p.needles)-1])
+			lower(text)
 		}
+		p.needles = append(p.needles, newNeedle(text))
 	}
 	if p.folded && len(needles) > 0 {
 		// The only characters beyond ASCII that fold into it: Kelvin sign, long s.
-		p.needles = append(p.needles, []byte("\u212A"), []byte("\u017F"))
+		p.needles = append(p.needles, newNeedle([]byte("\u212A")), newNeedle([]byte("\u017F")))
 	}
 	return p, nil
 }

@@ -103,7 +103,7 @@ func (s *scanner) candidate(haystack []byte, from int) int {
 			continue
 		}
 		s.next[i] = len(haystack)
-		if at := bytes.Index(haystack[from:], needle); at >= 0 {
+		if at := needle.index(haystack[from:]); at >= 0 {
 			s.next[i] = from + at
 		}
 	}

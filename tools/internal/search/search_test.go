@@ -178,8 +178,8 @@ func TestThePrefilterLosesNoMatch(t *testing.T) {
 
 func TestAlternationsArePrefiltered(t *testing.T) {
 	pattern, err := Compile(`\b(alpha|beta\d+)\s`)
-	if err != nil || fmt.Sprintf("%s", pattern.needles) != "[alpha beta]" {
-		t.Errorf("needles %s, %v", pattern.needles, err)
+	if err != nil || len(pattern.needles) != 2 || string(pattern.needles[0].text) != "alpha" || string(pattern.needles[1].text) != "beta" {
+		t.Errorf("needles %v, %v", pattern.needles, err)
 	}
 }
 
