@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"crypto/sha1"
+	"fmt"
 	"io/fs"
 	"time"
 )
@@ -9,6 +10,18 @@ import (
 // An ID names content. It is git's name for the same blob, so that content
 // which the user's repository already holds need not be stored again.
 type ID [sha1.Size]byte
+
+// GobEncode spares gob encoding an array one element at a time.
+func (id *ID) GobEncode() ([]byte, error) { return id[:], nil }
+
+// GobDecode is the reverse of GobEncode.
+func (id *ID) GobDecode(data []byte) error {
+	if len(data) != len(id) {
+		return fmt.Errorf("an id of %d bytes", len(data))
+	}
+	*id = ID(data)
+	return nil
+}
 
 func identify(content []byte) (id ID) {
 	hash := sha1.New()

@@ -31,6 +31,7 @@ type survey struct {
 	workers errgroup.Group
 
 	mu         sync.Mutex
+	sighted    [][]sighting // by folder, until the walk ends
 	sightings  []sighting
 	present    [][]string // by folder, the paths that the last checkpoint knows too
 	unreadable []string
@@ -61,6 +62,7 @@ func (s *Store) walk() (*survey, error) {
 	}
 	v.latest = StampOf(top).Changed
 	err = errors.Join(v.visit("", builtins(), false), v.workers.Wait())
+	v.sightings, v.sighted = slices.Concat(v.sighted...), nil
 	s.walkTime = time.Since(time.Unix(0, v.started))
 	return v, err
 }
@@ -89,6 +91,9 @@ func (v *survey) visit(folder string, rules *ignore.Rules, ignored bool) error {
 	rules = rules.With(folder, v.rulesOf(folder, infos)...)
 
 	var sightings []sighting
+	if s.number == 0 {
+		sightings = make([]sighting, 0, len(infos))
+	}
 	var latest int64
 	present := make([]string, 0, len(infos))
 	for _, info := range infos {
@@ -124,7 +129,7 @@ func (v *survey) visit(folder string, rules *ignore.Rules, ignored bool) error {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.sightings, v.present, v.latest = append(v.sightings, sightings...), append(v.present, present), max(v.latest, latest)
+	v.sighted, v.present, v.latest = append(v.sighted, sightings), append(v.present, present), max(v.latest, latest)
 	return nil
 }
 
