@@ -8,6 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
 )
 
 // Every command in this file is handed to the guard as text. None is run.
@@ -156,7 +158,7 @@ func TestWrappingKeepsTheVerdict(t *testing.T) {
 	rules := project(t)
 	commands := append(append(append([]string{}, harmless...), refused[CodeRemoteWrite]...), refused[CodeDestructive]...)
 	wrappers := []string{"sh -c ", "eval ", "sudo -u a bash -c ", "timeout 5 env A=1 sh -ec ", "bash <<< ", "nohup nice -n 1 sh -c "}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		command := rapid.SampledFrom(commands).Draw(t, "command")
 		want := codeOf(rules.Check(command, ""))
 		for _, wrapper := range rapid.SliceOfN(rapid.SampledFrom(wrappers), 1, 4).Draw(t, "wrappers") {

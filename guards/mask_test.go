@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
 )
 
 // Tokens are assembled here so that secret scanners do not take them for real.
@@ -93,7 +95,7 @@ func TestMaskIsCompleteAndIdempotent(t *testing.T) {
 	known := []string{"abababab", "babacdcd", "CTED]abab", "abab[RED"}
 	m := NewMasker(known...)
 	pieces := []string{"ab", "abab", "cdcd", "sk-", "ghp_", random, "://", ":", "@", " ", "\n", Mask, begin, end, keyLine, "eyJ", "."}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		masked := m.Mask(strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "text"), ""))
 		if m.Mask(masked) != masked || strings.Contains(masked, known[0]) || strings.Contains(masked, known[1]) {
 			t.Fatalf("masked to %q", masked)

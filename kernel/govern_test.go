@@ -12,9 +12,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/kernel"
 	"github.com/orbit/orbit/kernel/channels"
-	"pgregory.net/rapid"
 )
 
 func anyArguments() map[string]json.RawMessage { return map[string]json.RawMessage{"*": []byte(`{}`)} }
@@ -158,7 +160,7 @@ func TestTokenEstimateAndTrim(t *testing.T) {
 		equal(t, kernel.EstimateTokens(text), want)
 	}
 	equal(t, kernel.TrimHead("One,\n two!  three four", .5), "One,\n two! […]")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
 		kept := strings.TrimSuffix(kernel.TrimHead(text, rapid.Float64Range(0, 1).Draw(t, "share")), " […]")
 		if !strings.HasPrefix(text, kept) || kernel.EstimateTokens(kept) > kernel.EstimateTokens(text) {

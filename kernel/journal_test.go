@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orbit/orbit/kernel"
 	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
+	"github.com/orbit/orbit/kernel"
 )
 
 func TestRecordsComeBackAsWritten(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.SampledFrom([]rune(`"\{}[],:a`))))
 		value := func(label string) json.RawMessage {
 			raw, _ := json.Marshal(map[string]any{text.Draw(t, label): []any{

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
 )
 
 func (h home) save(update Update) {
@@ -112,7 +114,7 @@ func TestAnyRouteSurvivesSavingAndChangesNothingElse(t *testing.T) {
 		return s
 	}
 	name := rapid.OneOf(rapid.SampledFrom([]string{"null", "~", "off", "1.10", "<<", "a\nhooks: x"}), rapid.StringMatching(`[!-~]([ -~]{0,8}[!-~])?`))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		route := Route{name.Draw(t, "provider"), name.Draw(t, "model"), rapid.OneOf(rapid.Just(""), name).Draw(t, "effort")}
 		saved, err := Update{Routes: everyRole(route)}.apply("settings.yaml", full)
 		must(t, err)

@@ -2,19 +2,16 @@ package supervisor
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/roles"
 	"github.com/orbit/orbit/state"
 )
-
-// The seed is fixed, so that a failure repeats. -rapid.seed=0 explores.
-func init() { _ = flag.Set("rapid.seed", "1") }
 
 // A world plays every model, check, provider and user against the rules.
 type world struct {
@@ -165,7 +162,7 @@ func (w *world) live() {
 func policy(t *rapid.T) *state.MoAPolicy { return pick(t, &state.MoAPolicy{MaxMoASteps: 2}, nil) }
 
 func TestEveryRunEndsWithinItsBudgetAndSuccessIsProven(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		brief := state.Brief{UserChecks: checks(t), ApprovePlan: pick(t, false, true), MoAPolicy: policy(t)}
 		w := &world{T: t, state: NewRun("run", brief, rapid.IntRange(0, state.MaxLoops).Draw(t, "loops"), state.Limits{}), passing: map[string]bool{}}
 		w.live()
@@ -209,7 +206,7 @@ func anyState(t *rapid.T) *state.State {
 }
 
 func TestAnyStateThatParsesIsSafeToDriveOnceAdopted(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		data, _ := json.Marshal(anyState(t))
 		s, err := state.Parse(data)
 		if err != nil {

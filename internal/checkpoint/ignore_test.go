@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/orbit/orbit/internal/checkpoint/treetest"
+	"github.com/orbit/orbit/internal/property"
 )
 
 func TestIgnoreRulesAgreeWithGit(t *testing.T) {
@@ -27,7 +28,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			rapid.SampledFrom([]string{"", "", "/", "  ", "\r"}).Draw(t, "suffix")
 	})
 	file := rapid.Map(rapid.SliceOfN(line, 0, 4), func(lines []string) string { return strings.Join(lines, "\n") + "\n" })
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		put(r, root, ".gitignore", file.Draw(r, "top"), "a/.gitignore", file.Draw(r, "inner"), ".git/info/exclude", file.Draw(r, "exclude"))
 		want := strings.FieldsFunc(git(r, root, "ls-files", "-z", "--others", "--exclude-standard"), func(c rune) bool { return c == 0 })
 		slices.Sort(want)

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
 )
 
 func TestReplaceKeepsEveryOtherByte(t *testing.T) {
@@ -107,7 +109,7 @@ func TestReplaceTouchesOnlyTheMatch(t *testing.T) {
 		return rapid.Map(rapid.SliceOf(rapid.SampledFrom(of)), func(s []string) string { return strings.Join(s, "") })
 	}
 	around, inside := pieces("a", "\n", "\r\n", "\xd6\xd0", "\t"), pieces("b", "\n", "\r\n")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		head, tail := around.Draw(t, "head"), around.Draw(t, "tail")
 		match, after := "<"+inside.Draw(t, "match")+">", toLF(inside.Draw(t, "after"))
 		got, err := Replace([]byte(head+match+tail), toLF(match), after, false)

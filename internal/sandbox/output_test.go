@@ -7,10 +7,12 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
 )
 
 func TestOutputKeepsBothEndsAndCountsTheRest(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		limit := rapid.IntRange(0, 90).Draw(t, "limit")
 		chunks := rapid.SliceOf(rapid.StringOfN(rapid.SampledFrom([]rune("ab é世\n")), 0, 80, -1)).Draw(t, "chunks")
 		out, all := NewOutput(limit), strings.Join(chunks, "")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/orbit/orbit/internal/checkpoint"
 	"github.com/orbit/orbit/internal/checkpoint/treetest"
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/internal/sandbox"
 )
 
@@ -56,7 +57,7 @@ func stat(root *os.Root) fs.FileInfo {
 
 func TestUndoRestoresAnyTreeByteForByte(t *testing.T) {
 	parent := treetest.Dir(t)
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		dir, err := os.MkdirTemp(parent, "")
 		must(r, err)
 		defer func() { must(r, sandbox.RemoveScratch(dir)) }()

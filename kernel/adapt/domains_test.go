@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/kernel/graph"
 )
 
@@ -48,7 +49,7 @@ func TestKillingAUnitHarmsNothingOutsideItsImpact(t *testing.T) {
 		defer func() { _ = checks.Set("100") }()
 	}
 	module := script(t, "unit.mjs")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		config := Config{Graph: new(graph.Graph)}
 		var nodes []graph.Node
 		for i := range rapid.IntRange(3, 6).Draw(t, "units") {

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/kernel"
 )
 
@@ -111,7 +112,7 @@ func FuzzSchema(f *testing.F) {
 
 func TestToolNamesAreValidAndDistinct(t *testing.T) {
 	valid := regexp.MustCompile(`^go__[A-Za-z0-9_-]{1,60}$`)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var c catalog
 		for _, name := range rapid.SliceOfNDistinct(rapid.StringMatching(`(x{60})?[a._/é]{1,3}`), 1, 8, rapid.ID).Draw(t, "names") {
 			c.offers = append(c.offers, offer{Name: name})

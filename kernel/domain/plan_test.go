@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/kernel/graph"
 )
 
@@ -67,7 +68,7 @@ func drawUnits(t *rapid.T) (*graph.Graph, []Unit) {
 }
 
 func TestEveryPlanObeysTheRules(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		limits := Limits{MaxImpact: rapid.IntRange(1, 4).Draw(t, "impact"), MaxSize: rapid.IntRange(1, 4).Draw(t, "size")}
 		var plan Plan
 		for range 2 {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/orbit/orbit/internal/property"
 )
 
 var (
@@ -57,7 +59,7 @@ func TestAddRefuses(t *testing.T) {
 }
 
 func TestImpactIsReverseReachability(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var g Graph
 		var nodes []Node
 		reaches := map[[2]Node]bool{}

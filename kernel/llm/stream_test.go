@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/kernel/llm"
 	"github.com/orbit/orbit/kernel/llm/llmtest"
 )
@@ -211,7 +212,7 @@ func TestOversizedReplyIsDropped(t *testing.T) {
 func TestReplyIsAllOrNothing(t *testing.T) {
 	streams := make(chan string, 1)
 	client := llmtest.New(t, func(*llmtest.Request) llmtest.Response { return llmtest.SSE(<-streams) }).Client()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var stream string
 		var want []llm.ToolCall
 		var unsent [][]rune

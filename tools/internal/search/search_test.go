@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/orbit/orbit/internal/property"
 	"github.com/orbit/orbit/internal/testenv"
 )
 
@@ -168,7 +169,7 @@ func checkScan(t rapid.TB, expression, content string) {
 }
 
 func TestThePrefilterLosesNoMatch(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		expression := expressions.Draw(t, "expression")
 		for range 10 {
 			checkScan(t, expression, contents.Draw(t, "content"))
