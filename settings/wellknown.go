@@ -37,7 +37,7 @@ func WellKnown() []Provider {
 		{"together", "https://api.together.xyz/v1", "TOGETHER_API_KEY", "", 0},
 		{"fireworks", "https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", "", 0},
 		{"ollama", "http://127.0.0.1:11434/v1", "", "ollama", 0},
-		{"llama.cpp", "http://127.0.0.1:8080/v1", "", "", 0},
+		{"llama.cpp", "http://127.0.0.1:9931/v1", "", "", 0},
 		{"lmstudio", "http://127.0.0.1:1234/v1", "", "", 0},
 		{"vllm", "http://127.0.0.1:8000/v1", "", "", 0},
 	}
