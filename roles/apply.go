@@ -94,6 +94,9 @@ func (s *Session) applyReply(result ModelResult) {
 		s.calibrate(result.Spent.InputTokens + result.Spent.CacheReadTokens + result.Spent.CacheWriteTokens)
 	}
 	s.Spent = s.Spent.Plus(result.Spent)
+	if result.Defect == "" && s.callsInText(result.Message) {
+		result.Defect = llm.DefectMarkup
+	}
 	if result.Defect != "" {
 		if s.defects++; s.defects > maxDefects {
 			s.interrupt(CodeNoReply, "%d replies in a row were unusable (%s)", s.defects, result.Defect)

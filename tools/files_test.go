@@ -24,7 +24,7 @@ func TestReadSaysWhatWasCutAndHowToGoOn(t *testing.T) {
 	b.exactly("read", args{"file_path": "saved"}, "1\ta\n2\tb")
 	b.put("many", strings.Repeat("x\n", 2500))
 	b.ok("read", args{"file_path": "many", "limit": 9999}, "2000\tx\n[", "offset=2001")
-	b.exactly("read", args{"file_path": "many", "offset": 2500}, "2500\tx")
+	b.exactly("read", args{"file_path": "many", "offset": 2500}, "2500\tx\n[End of the file.]")
 	b.fails("read", args{"file_path": "many", "offset": 2501}, "has 2500 lines")
 	b.put("wide", strings.Repeat(strings.Repeat("é", 50_000)+"\n", 40))
 	b.ok("read", args{"file_path": "wide"}, "é… [line cut]\n2\t", "offset=13")
@@ -46,7 +46,8 @@ func TestAPipeBlocksNoFileTool(t *testing.T) {
 	b.fails("read_image", args{"file_path": "pipe"}, "only regular files")
 	b.fails("write", args{"file_path": "pipe", "content": "x"}, "only regular files")
 	b.fails("grep", args{"pattern": "x", "path": "pipe"}, "only regular files")
-	b.ok("grep", args{"pattern": "x"}, "No matches")
+	b.ok("grep", args{"pattern": "x"}, "No matches. Ignored")
+	b.ok("grep", args{"pattern": "f(x)"}, `write \( and \)`)
 }
 
 func TestFileToolsStayInTheWorkspace(t *testing.T) {

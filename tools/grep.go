@@ -61,7 +61,15 @@ func (f *files) grep(ctx context.Context, args grepArgs) (Result, error) {
 		}
 		fmt.Fprintf(&out, "%d:%s\n", match.Line, match.Text)
 	}
-	return Result{Text: cmp.Or(strings.TrimSuffix(out.String(), "\n"), "No matches."+ignoredNote)}, nil
+	return Result{Text: cmp.Or(strings.TrimSuffix(out.String(), "\n"), noMatches(args.Pattern))}, nil
+}
+
+func noMatches(pattern string) string {
+	// Code is often quoted as it stands, which makes a group of a call's arguments.
+	if strings.Count(pattern, "(") > strings.Count(pattern, `\(`) {
+		return `No matches. The pattern is a regular expression, so write \( and \) to match brackets.` + ignoredNote
+	}
+	return "No matches." + ignoredNote
 }
 
 // includes matches a file's name or, for a glob with a slash, its path from

@@ -46,6 +46,9 @@ func (f *files) read(ctx context.Context, args readArgs) (Result, error) {
 	for {
 		line, err := nextLine(ctx, reader)
 		if errors.Is(err, io.EOF) {
+			if args.Offset > 0 || args.Limit > 0 { // a model that pages would ask for the next page
+				out.WriteString("[End of the file.]\n")
+			}
 			break
 		}
 		if err != nil {

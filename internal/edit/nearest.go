@@ -9,6 +9,8 @@ import (
 	"github.com/orbit/orbit/internal/text"
 )
 
+const tryAgain = "\nTry again, quoting the text exactly as it is here, without the line numbers."
+
 const (
 	nearestLines = 20
 	nearestWidth = 300
@@ -24,7 +26,7 @@ func missError(view, wanted string) error {
 		start, found = alignWords(lines, quoted)
 	}
 	if !found && view != "" && len(lines) <= nearestLines {
-		return errors.New("the old text is not in the file, which holds only:" + numbered(lines, 0))
+		return errors.New("the old text is not in the file, which holds only:" + numbered(lines, 0) + tryAgain)
 	} else if !found {
 		return errors.New("the old text is not in the file, and nothing there is like it; read the file again")
 	}
@@ -42,7 +44,7 @@ func missError(view, wanted string) error {
 	}
 	from := max(0, start-1, start+agreed-nearestLines/2)
 	to := min(len(lines), start+len(quoted)+1, from+nearestLines)
-	return errors.New(message.String() + numbered(lines[from:to], from))
+	return errors.New(message.String() + numbered(lines[from:to], from) + tryAgain)
 }
 
 // numbered lists lines as read does, counting on from those skipped.
