@@ -162,7 +162,7 @@ func (f *files) announceSecret(path string) {
 // pathError words a failure with the model's own name for the path.
 func pathError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: %w; find the right name with glob", name, fs.ErrNotExist)
+		return fmt.Errorf(`%s: %w; to see what does, call glob with the pattern "**" and no path`, name, fs.ErrNotExist)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err

@@ -101,6 +101,7 @@ func TestHiddenPathsAreNeverOpened(t *testing.T) {
 	}
 	b.ok("grep", args{"pattern": "KEY"}, "No matches")
 	b.exactly("glob", args{"pattern": "*"}, "keys")
+	b.exactly("glob", args{"pattern": "**"}, "keys")
 }
 
 func TestASecretFileIsAnnouncedBeforeItIsShown(t *testing.T) {
