@@ -157,9 +157,6 @@ func (p *pack) size(offset int64) (int64, error) {
 	// ends. This much holds any table of codes, and the two sizes after it.
 	const deflatedStart = 340
 	start, err := inflate(io.NewSectionReader(p.data, o.body, deflatedStart), 2*binary.MaxVarintLen64)
-	if len(start) == 2*binary.MaxVarintLen64 {
-		err = nil
-	}
 	size, _ := deltaSizes(start)
 	return size, err
 }

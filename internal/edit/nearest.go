@@ -9,11 +9,10 @@ import (
 	"github.com/orbit/orbit/internal/text"
 )
 
-const tryAgain = "\nTry again, quoting the text exactly as it is here, without the line numbers."
-
 const (
 	nearestLines = 20
 	nearestWidth = 300
+	tryAgain     = "\nTry again, quoting the text exactly as it is here, without the line numbers."
 )
 
 // missError shows the part of the file that the model most likely meant, so

@@ -2,9 +2,7 @@ package workspace
 
 import (
 	"os"
-	"os/exec"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/orbit/orbit/internal/checkpoint/treetest"
@@ -19,16 +17,7 @@ func TestWithNamespacesDenied(t *testing.T) {
 		if level, detail := sandbox.Probe(); level != sandbox.Namespaces {
 			testenv.Missing(t, "user namespaces: "+detail)
 		}
-		again := exec.Command(os.Args[0], "-test.v", "-test.run=^(TestWithNamespacesDenied|TestTrialsAreParallelAndPrivate)$")
-		again.Env = append(os.Environ(), marker+"=1")
-		again.SysProcAttr = &syscall.SysProcAttr{
-			Cloneflags:  syscall.CLONE_NEWUSER,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-		}
-		if output, err := again.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		testenv.RerunAs(t, 0, "^(TestWithNamespacesDenied|TestTrialsAreParallelAndPrivate)$", marker+"=1")
 		return
 	}
 	must(t, os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0))
